@@ -1,0 +1,66 @@
+# What navigation adds to a robot: Nav2 1.3.13 with nav2_params.yaml
+# (ros-navigation/navigation2@f4108e5b1), SteveMacenski/slam_toolbox@a3442d2 and the EKF of
+# cra-ros-pkg/robot_localization@1cb9533.
+images: []
+topics:
+  /amcl_pose: geometry_msgs/msg/PoseWithCovarianceStamped
+  /behavior_tree_log: nav2_msgs/msg/BehaviorTreeLog
+  /cmd_vel: geometry_msgs/msg/Twist
+  /cmd_vel_nav: geometry_msgs/msg/Twist
+  /cmd_vel_smoothed: geometry_msgs/msg/Twist
+  /collision_monitor/collision_points_marker: visualization_msgs/msg/MarkerArray
+  /collision_monitor_state: nav2_msgs/msg/CollisionMonitorState
+  /diagnostics: diagnostic_msgs/msg/DiagnosticArray
+  /dock_pose: geometry_msgs/msg/PoseStamped
+  /docking_trajectory: nav_msgs/msg/Path
+  /filtered_dock_pose: geometry_msgs/msg/PoseStamped
+  /global_costmap/costmap: nav_msgs/msg/OccupancyGrid
+  /global_costmap/costmap_raw: nav2_msgs/msg/Costmap
+  /global_costmap/costmap_raw_updates: nav2_msgs/msg/CostmapUpdate
+  /global_costmap/costmap_updates: map_msgs/msg/OccupancyGridUpdate
+  /global_costmap/obstacle_layer: nav_msgs/msg/OccupancyGrid
+  /global_costmap/obstacle_layer_raw: nav2_msgs/msg/Costmap
+  /global_costmap/obstacle_layer_raw_updates: nav2_msgs/msg/CostmapUpdate
+  /global_costmap/obstacle_layer_updates: map_msgs/msg/OccupancyGridUpdate
+  /global_costmap/published_footprint: geometry_msgs/msg/PolygonStamped
+  /global_costmap/static_layer: nav_msgs/msg/OccupancyGrid
+  /global_costmap/static_layer_raw: nav2_msgs/msg/Costmap
+  /global_costmap/static_layer_raw_updates: nav2_msgs/msg/CostmapUpdate
+  /global_costmap/static_layer_updates: map_msgs/msg/OccupancyGridUpdate
+  /local_costmap/clearing_endpoints: sensor_msgs/msg/PointCloud2
+  /local_costmap/costmap: nav_msgs/msg/OccupancyGrid
+  /local_costmap/costmap_raw: nav2_msgs/msg/Costmap
+  /local_costmap/costmap_raw_updates: nav2_msgs/msg/CostmapUpdate
+  /local_costmap/costmap_updates: map_msgs/msg/OccupancyGridUpdate
+  /local_costmap/published_footprint: geometry_msgs/msg/PolygonStamped
+  /local_costmap/voxel_grid: nav2_msgs/msg/VoxelGrid
+  /local_costmap/voxel_layer: nav_msgs/msg/OccupancyGrid
+  /local_costmap/voxel_layer_raw: nav2_msgs/msg/Costmap
+  /local_costmap/voxel_layer_raw_updates: nav2_msgs/msg/CostmapUpdate
+  /local_costmap/voxel_layer_updates: map_msgs/msg/OccupancyGridUpdate
+  /map: nav_msgs/msg/OccupancyGrid
+  /map_metadata: nav_msgs/msg/MapMetaData
+  /odom: nav_msgs/msg/Odometry
+  /odometry/filtered: nav_msgs/msg/Odometry
+  /optimal_trajectory: nav_msgs/msg/Path
+  /parameter_events: rcl_interfaces/msg/ParameterEvent
+  /particle_cloud: nav2_msgs/msg/ParticleCloud
+  /plan: nav_msgs/msg/Path
+  /plan_smoothed: nav_msgs/msg/Path
+  /pose: geometry_msgs/msg/PoseWithCovarianceStamped
+  /rosout: rcl_interfaces/msg/Log
+  /route_graph: visualization_msgs/msg/MarkerArray
+  /scan: sensor_msgs/msg/LaserScan
+  /slam_toolbox/graph_visualization: visualization_msgs/msg/MarkerArray
+  /slam_toolbox/scan_visualization: sensor_msgs/msg/LaserScan
+  /speed_limit: nav2_msgs/msg/SpeedLimit
+  /staging_pose: geometry_msgs/msg/PoseStamped
+  /tf: tf2_msgs/msg/TFMessage
+  /tf_static: tf2_msgs/msg/TFMessage
+  /trajectories: visualization_msgs/msg/MarkerArray
+  /transformed_global_plan: nav_msgs/msg/Path
+frames: {}
+moving_frames:
+  odom: map
+  base_link: odom
+image_frames: {}

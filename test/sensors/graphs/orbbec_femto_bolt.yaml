@@ -1,0 +1,32 @@
+# Orbbec Femto Bolt: orbbec_camera 2.6.3, femto_bolt.launch.py (orbbec/OrbbecSDK_ROS2@a7ccc5c4). /tf
+# stays silent.
+images:
+  - /camera/color/image_raw
+  - /camera/depth/image_raw
+  - /camera/ir/image_raw
+topics:
+  /camera/accel/imu_info: orbbec_camera_msgs/msg/IMUInfo
+  /camera/color/camera_info: sensor_msgs/msg/CameraInfo
+  /camera/depth/camera_info: sensor_msgs/msg/CameraInfo
+  /camera/depth_filter_status: std_msgs/msg/String
+  /camera/device_status: orbbec_camera_msgs/msg/DeviceStatus
+  /camera/gyro/imu_info: orbbec_camera_msgs/msg/IMUInfo
+  /camera/gyro_accel/sample: sensor_msgs/msg/Imu
+  /camera/ir/camera_info: sensor_msgs/msg/CameraInfo
+  /diagnostics: diagnostic_msgs/msg/DiagnosticArray
+  /parameter_events: rcl_interfaces/msg/ParameterEvent
+  /rosout: rcl_interfaces/msg/Log
+  /tf: tf2_msgs/msg/TFMessage
+  /tf_static: tf2_msgs/msg/TFMessage
+frames:
+  camera_depth_frame: camera_link
+  camera_depth_optical_frame: camera_depth_frame
+  camera_color_frame: camera_depth_frame
+  camera_color_optical_frame: camera_color_frame
+  camera_ir_frame: camera_depth_frame
+  camera_ir_optical_frame: camera_ir_frame
+moving_frames: {}
+image_frames:
+  /camera/color/image_raw: camera_color_optical_frame
+  /camera/depth/image_raw: camera_depth_optical_frame
+  /camera/ir/image_raw: camera_ir_optical_frame

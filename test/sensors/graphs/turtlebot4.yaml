@@ -1,0 +1,84 @@
+# TurtleBot 4 in the namespace /robot1: turtlebot4_bringup 2.0.1, standard.launch.py
+# (turtlebot/turtlebot4_robot@629d969, turtlebot/turtlebot4@d688175,
+# iRobotEducation/create3_docs@53f188f).
+images:
+  - /robot1/oakd/rgb/preview/image_raw
+topics:
+  /parameter_events: rcl_interfaces/msg/ParameterEvent
+  /robot1/_do_not_use/battery_state: sensor_msgs/msg/BatteryState
+  /robot1/_do_not_use/cliff_intensity: irobot_create_msgs/msg/IrIntensityVector
+  /robot1/_do_not_use/cmd_audio: irobot_create_msgs/msg/AudioNoteVector
+  /robot1/_do_not_use/cmd_lightring: irobot_create_msgs/msg/LightringLeds
+  /robot1/_do_not_use/cmd_vel: geometry_msgs/msg/Twist
+  /robot1/_do_not_use/cmd_vel_stamped: geometry_msgs/msg/TwistStamped
+  /robot1/_do_not_use/dock_status: irobot_create_msgs/msg/DockStatus
+  /robot1/_do_not_use/hazard_detection: irobot_create_msgs/msg/HazardDetectionVector
+  /robot1/_do_not_use/imu: sensor_msgs/msg/Imu
+  /robot1/_do_not_use/interface_buttons: irobot_create_msgs/msg/InterfaceButtons
+  /robot1/_do_not_use/ir_intensity: irobot_create_msgs/msg/IrIntensityVector
+  /robot1/_do_not_use/ir_opcode: irobot_create_msgs/msg/IrOpcode
+  /robot1/_do_not_use/kidnap_status: irobot_create_msgs/msg/KidnapStatus
+  /robot1/_do_not_use/mouse: irobot_create_msgs/msg/Mouse
+  /robot1/_do_not_use/odom: nav_msgs/msg/Odometry
+  /robot1/_do_not_use/slip_status: irobot_create_msgs/msg/SlipStatus
+  /robot1/_do_not_use/stop_status: irobot_create_msgs/msg/StopStatus
+  /robot1/_do_not_use/tf: tf2_msgs/msg/TFMessage
+  /robot1/_do_not_use/tf_static: tf2_msgs/msg/TFMessage
+  /robot1/_do_not_use/wheel_status: irobot_create_msgs/msg/WheelStatus
+  /robot1/_do_not_use/wheel_ticks: irobot_create_msgs/msg/WheelTicks
+  /robot1/_do_not_use/wheel_vels: irobot_create_msgs/msg/WheelVels
+  /robot1/battery_state: sensor_msgs/msg/BatteryState
+  /robot1/cmd_audio: irobot_create_msgs/msg/AudioNoteVector
+  /robot1/cmd_lightring: irobot_create_msgs/msg/LightringLeds
+  /robot1/cmd_vel: geometry_msgs/msg/TwistStamped
+  /robot1/cmd_vel_unstamped: geometry_msgs/msg/Twist
+  /robot1/diagnostics: diagnostic_msgs/msg/DiagnosticArray
+  /robot1/diagnostics_agg: diagnostic_msgs/msg/DiagnosticArray
+  /robot1/diagnostics_toplevel_state: diagnostic_msgs/msg/DiagnosticStatus
+  /robot1/dock_status: irobot_create_msgs/msg/DockStatus
+  /robot1/function_calls: std_msgs/msg/String
+  /robot1/hazard_detection: irobot_create_msgs/msg/HazardDetectionVector
+  /robot1/hmi/buttons: turtlebot4_msgs/msg/UserButton
+  /robot1/hmi/display: turtlebot4_msgs/msg/UserDisplay
+  /robot1/hmi/display/message: std_msgs/msg/String
+  /robot1/hmi/led: turtlebot4_msgs/msg/UserLed
+  /robot1/hmi/led/_battery: std_msgs/msg/Int32
+  /robot1/hmi/led/_comms: std_msgs/msg/Int32
+  /robot1/hmi/led/_motors: std_msgs/msg/Int32
+  /robot1/hmi/led/_power: std_msgs/msg/Int32
+  /robot1/hmi/led/_user1: std_msgs/msg/Int32
+  /robot1/hmi/led/_user2: std_msgs/msg/Int32
+  /robot1/hmi/led/_wifi: std_msgs/msg/Int32
+  /robot1/imu: sensor_msgs/msg/Imu
+  /robot1/interface_buttons: irobot_create_msgs/msg/InterfaceButtons
+  /robot1/ip: std_msgs/msg/String
+  /robot1/joint_states: sensor_msgs/msg/JointState
+  /robot1/joy: sensor_msgs/msg/Joy
+  /robot1/joy/set_feedback: sensor_msgs/msg/JoyFeedback
+  /robot1/mouse: irobot_create_msgs/msg/Mouse
+  /robot1/oakd/rgb/preview/camera_info: sensor_msgs/msg/CameraInfo
+  /robot1/odom: nav_msgs/msg/Odometry
+  /robot1/robot_description: std_msgs/msg/String
+  /robot1/scan: sensor_msgs/msg/LaserScan
+  /robot1/tf: tf2_msgs/msg/TFMessage
+  /robot1/tf_static: tf2_msgs/msg/TFMessage
+  /robot1/wheel_status: irobot_create_msgs/msg/WheelStatus
+  /rosout: rcl_interfaces/msg/Log
+frames:
+  shell_link: base_link
+  rplidar_link: shell_link
+  oakd_camera_bracket: shell_link
+  oakd_link: oakd_camera_bracket
+  imu_link: base_link
+  oakd_rgb_camera_frame: oakd_link
+  oakd_rgb_camera_optical_frame: oakd_rgb_camera_frame
+  oakd_left_camera_frame: oakd_link
+  oakd_left_camera_optical_frame: oakd_left_camera_frame
+  oakd_right_camera_frame: oakd_link
+  oakd_right_camera_optical_frame: oakd_right_camera_frame
+  oakd_imu_frame: oakd_link
+moving_frames:
+  base_link: odom
+  base_footprint: odom
+image_frames:
+  /robot1/oakd/rgb/preview/image_raw: oakd_rgb_camera_optical_frame

@@ -1,0 +1,84 @@
+# ZED 2i: zed_wrapper 4.2.5, zed_camera.launch.py (stereolabs/zed-ros2-wrapper@b5844a8). 5.0 names
+# its images and frames alike.
+images:
+  - /zed/zed_node/depth/depth_registered
+  - /zed/zed_node/left/image_rect_color
+  - /zed/zed_node/left_gray/image_rect_gray
+  - /zed/zed_node/left_raw/image_raw_color
+  - /zed/zed_node/left_raw_gray/image_raw_gray
+  - /zed/zed_node/rgb/image_rect_color
+  - /zed/zed_node/rgb_gray/image_rect_gray
+  - /zed/zed_node/rgb_raw/image_raw_color
+  - /zed/zed_node/rgb_raw_gray/image_raw_gray
+  - /zed/zed_node/right/image_rect_color
+  - /zed/zed_node/right_gray/image_rect_gray
+  - /zed/zed_node/right_raw/image_raw_color
+  - /zed/zed_node/right_raw_gray/image_raw_gray
+  - /zed/zed_node/stereo/image_rect_color
+  - /zed/zed_node/stereo_raw/image_raw_color
+topics:
+  /clicked_point: geometry_msgs/msg/PointStamped
+  /diagnostics: diagnostic_msgs/msg/DiagnosticArray
+  /parameter_events: rcl_interfaces/msg/ParameterEvent
+  /rosout: rcl_interfaces/msg/Log
+  /tf: tf2_msgs/msg/TFMessage
+  /tf_static: tf2_msgs/msg/TFMessage
+  /zed/joint_states: sensor_msgs/msg/JointState
+  /zed/plane: zed_msgs/msg/PlaneStamped
+  /zed/plane_marker: visualization_msgs/msg/Marker
+  /zed/robot_description: std_msgs/msg/String
+  /zed/zed_node/atm_press: sensor_msgs/msg/FluidPressure
+  /zed/zed_node/confidence/confidence_map: sensor_msgs/msg/Image
+  /zed/zed_node/depth/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/depth/depth_info: zed_msgs/msg/DepthInfoStamped
+  /zed/zed_node/disparity/disparity_image: stereo_msgs/msg/DisparityImage
+  /zed/zed_node/imu/data: sensor_msgs/msg/Imu
+  /zed/zed_node/imu/data_raw: sensor_msgs/msg/Imu
+  /zed/zed_node/imu/mag: sensor_msgs/msg/MagneticField
+  /zed/zed_node/left/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/left_cam_imu_transform: geometry_msgs/msg/TransformStamped
+  /zed/zed_node/left_gray/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/left_raw/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/left_raw_gray/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/odom: nav_msgs/msg/Odometry
+  /zed/zed_node/path_map: nav_msgs/msg/Path
+  /zed/zed_node/path_odom: nav_msgs/msg/Path
+  /zed/zed_node/point_cloud/cloud_registered: sensor_msgs/msg/PointCloud2
+  /zed/zed_node/pose: geometry_msgs/msg/PoseStamped
+  /zed/zed_node/pose/status: zed_msgs/msg/PosTrackStatus
+  /zed/zed_node/pose_with_covariance: geometry_msgs/msg/PoseWithCovarianceStamped
+  /zed/zed_node/rgb/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/rgb_gray/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/rgb_raw/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/rgb_raw_gray/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/right/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/right_gray/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/right_raw/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/right_raw_gray/camera_info: sensor_msgs/msg/CameraInfo
+  /zed/zed_node/temperature/imu: sensor_msgs/msg/Temperature
+  /zed/zed_node/temperature/left: sensor_msgs/msg/Temperature
+  /zed/zed_node/temperature/right: sensor_msgs/msg/Temperature
+frames:
+  zed_camera_center: zed_camera_link
+  zed_left_camera_frame: zed_camera_center
+  zed_left_camera_optical_frame: zed_left_camera_frame
+  zed_right_camera_frame: zed_camera_center
+  zed_right_camera_optical_frame: zed_right_camera_frame
+moving_frames:
+  odom: map
+  zed_camera_link: odom
+  zed_imu_link: zed_left_camera_frame
+image_frames:
+  /zed/zed_node/depth/depth_registered: zed_left_camera_optical_frame
+  /zed/zed_node/left/image_rect_color: zed_left_camera_optical_frame
+  /zed/zed_node/left_gray/image_rect_gray: zed_left_camera_optical_frame
+  /zed/zed_node/left_raw/image_raw_color: zed_left_camera_optical_frame
+  /zed/zed_node/left_raw_gray/image_raw_gray: zed_left_camera_optical_frame
+  /zed/zed_node/rgb/image_rect_color: zed_left_camera_optical_frame
+  /zed/zed_node/rgb_gray/image_rect_gray: zed_left_camera_optical_frame
+  /zed/zed_node/rgb_raw/image_raw_color: zed_left_camera_optical_frame
+  /zed/zed_node/rgb_raw_gray/image_raw_gray: zed_left_camera_optical_frame
+  /zed/zed_node/right/image_rect_color: zed_right_camera_optical_frame
+  /zed/zed_node/right_gray/image_rect_gray: zed_right_camera_optical_frame
+  /zed/zed_node/right_raw/image_raw_color: zed_right_camera_optical_frame
+  /zed/zed_node/right_raw_gray/image_raw_gray: zed_right_camera_optical_frame
