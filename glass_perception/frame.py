@@ -52,6 +52,7 @@ class Frame:
     ranges: RangeSamples | None = None
     base_from_camera: Floats | None = None  # 4×4; the base frame has z up
     odom_from_camera: Floats | None = None  # 4×4; the odometry frame has z up
+    odom_frame: str = "odom"  # its name in TF
 
     def __post_init__(self) -> None:
         if self.image.ndim != 3 or self.image.shape[2] != 3 or self.image.dtype != "uint8":
