@@ -70,7 +70,7 @@ def _choose(bag: Bag, settings: InputSettings, masks: str) -> dict[Role, str]:
     typed: dict[str, Any] = {
         role.value: absolute(topic)
         for role in Role
-        if (topic := getattr(settings, role.value, "")) not in ("", "none", InputSettings.tf)
+        if (topic := getattr(settings, role.value, "")) not in ("", "none", "/tf")
     }
     offered = {topic: kind for topic, kind in bag.kinds.items() if topic != absolute(masks)}
     try:

@@ -104,8 +104,8 @@ def choose_topics(
         Role.DEPTH: images.get(depth, depth),
         Role.DEPTH_INFO: depth_info if depth_info != info else "",
         Role.SCAN: settings.scan or _only_scan(offered, inside, needed=not has_depth),
-        Role.TF: settings.tf,
-        Role.TF_STATIC: settings.tf and f"{settings.tf}_static",
+        Role.TF: settings.tf or "/tf",
+        Role.TF_STATIC: (settings.tf or "/tf") + "_static",
     }
     chosen = {role: topic for role, topic in chosen.items() if topic not in ("", "none")}
     for role, topic in chosen.items():

@@ -25,7 +25,11 @@ class InputSettings(Checked):
         "LaserScan topic, a LiDAR's PointCloud2 topic, or none. "
         "Empty means the only LaserScan, if there is one.",
     )
-    tf: str = setting("/tf", "Transform topic. Static transforms are read from this plus _static.")
+    tf: str = setting(
+        "",
+        "Transform topic. Static transforms are read from this plus _static. "
+        "Empty means the camera's robot's.",
+    )
     odom_frame: str = setting(
         "odom", "Continuous frame in which panes are remembered. Empty means no memory."
     )
