@@ -127,6 +127,9 @@ def _starting_model(options: Namespace, settings: NetworkSettings, fine_tuning: 
 
 def _read_config(path: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads(path.read_bytes()))
-    except (TypeError, ValueError) as error:
+        changes = json.loads(path.read_bytes())
+    except ValueError as error:
         raise GlassError(f"{path} is no JSON object: {error}") from error
+    if not isinstance(changes, dict):
+        raise GlassError(f'{path} is no JSON object: write the changes as {{"FIELD": VALUE}}')
+    return changes

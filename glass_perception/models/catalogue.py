@@ -1,12 +1,13 @@
 """The models by name. Their code is imported only when one is built."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from glass_perception.errors import GlassError
+from glass_perception.models.changes import changed
 
 if TYPE_CHECKING:
     from glass_perception.models.network import GlassNetwork
@@ -56,9 +57,8 @@ def build(name: str, changes: Mapping[str, Any] | None = None) -> "GlassNetwork"
     network_class = getattr(
         import_module(f"{__package__}.{entry.module}.network"), entry.network_class
     )
-    fields = {key: _frozen(value) for key, value in (changes or {}).items()}
     try:
-        network: GlassNetwork = network_class(replace(default_config(name), **fields))
+        network: GlassNetwork = network_class(changed(default_config(name), changes or {}))
     except (TypeError, ValueError) as error:
         raise GlassError(f"this is no configuration of {name}: {error}") from error
     return network
@@ -69,7 +69,3 @@ def count_parameters(name: str) -> int:
 
     with torch.device("meta"):
         return sum(parameter.numel() for parameter in build(name).parameters())
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -13,16 +13,23 @@ from glass_perception.models.lite.config import LiteConfig
 from glass_perception.models.lite.head import LiteHead
 from glass_perception.models.network import GlassNetwork, Normalise, Prediction
 
+FEWEST_CHANNELS = 8  # the head squeezes them to an eighth
+
 
 class Lite(GlassNetwork):
     borrows_weights = True
 
     def __init__(self, config: LiteConfig) -> None:
         super().__init__(config, (config.height, config.width))
-        if config.height % PATCH or config.width % PATCH:
-            raise ValueError(f"height and width must be multiples of {PATCH}")
-        if max(config.layers) != DEPTH or not 0 <= config.lora_rank <= WIDTH:
-            raise ValueError(f"layers must end with {DEPTH}, and lora_rank be from 0 to {WIDTH}")
+        if any(side < PATCH or side % PATCH for side in self.input_size):
+            raise ValueError(f"height and width must be positive multiples of {PATCH}")
+        layers = set(config.layers)
+        if DEPTH not in layers or len(layers & set(range(1, DEPTH + 1))) < len(config.layers):
+            raise ValueError(f"layers must be different numbers from 1 up, and end with {DEPTH}")
+        if not 0 <= config.lora_rank <= WIDTH:
+            raise ValueError(f"lora_rank must be from 0 to {WIDTH}")
+        if config.channels < FEWEST_CHANNELS or config.channels % 2:
+            raise ValueError(f"channels must be an even number from {FEWEST_CHANNELS} up")
         grid = (config.height // PATCH, config.width // PATCH)
         self.normalise = Normalise()
         self.backbone = VisionTransformer(WIDTH, DEPTH, HEADS, grid).requires_grad_(False)

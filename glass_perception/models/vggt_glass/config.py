@@ -35,6 +35,8 @@ class VGGTGlassConfig:
             if not holds:
                 raise GlassError(f"{field} must be {rule}, not {getattr(self, field)!r}")
 
+        for count in ("width", "registers", "patch_blocks", "lora_rank"):
+            require(count, getattr(self, count) > 0, "above 0")
         require("interpolation", self.interpolation in INTERPOLATIONS, " or ".join(INTERPOLATIONS))
         require("input_size", _multiples(self.input_size, 2, PATCH), f"2 multiples of {PATCH}")
         rising = all(first < second for first, second in pairwise((-1, *self.taps)))

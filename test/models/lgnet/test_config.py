@@ -31,7 +31,7 @@ def test_a_config_survives_json():
     [
         {"size": 500},
         {"size": 32},
-        {"size": 512.0},
+        {"size": 512.5},
         {"dino_depth": 6},
         {"dino_width": 100},
         {"dino_heads": 0},
