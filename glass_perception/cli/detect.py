@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from glass_perception.cli.memory import naming_lack_of_memory
 from glass_perception.cli.options import (
     add_out,
     add_settings,
@@ -66,17 +67,24 @@ def run(options: Namespace) -> None:
     options.out.mkdir(parents=True, exist_ok=True)
 
     pipeline = Pipeline(settings)
+
+    def detect(stem: str) -> None:
+        """A function, so that one image's arrays are freed before the next is read."""
+        depth = read_depth(depths[stem], options.depth_scale) if depths else None
+        write_result(
+            pipeline.process(Frame(read_image(images[stem]), depth, camera)), outputs[stem]
+        )
+
     failed = 0
     with logging_redirect_tqdm():
         for stem, path in tqdm(images.items(), unit="image", disable=len(images) == 1 or None):
             try:
-                depth = read_depth(depths[stem], options.depth_scale) if depths else None
-                result = pipeline.process(Frame(read_image(path), depth, camera))
+                with naming_lack_of_memory("shrink this image, or allow more"):
+                    detect(stem)
             except GlassError as error:
                 log.error("%s: %s", path.name, error)
                 failed += 1
                 continue
-            write_result(result, outputs[stem])
             if options.show:
                 show_cloud(outputs[stem]["cloud"])
     if failed:

@@ -43,6 +43,7 @@ def run(options: Namespace) -> None:
     from glass_perception.evaluation.datasets import find_samples
     from glass_perception.evaluation.metrics import Tally, summarise
     from glass_perception.inference.segmenter import NetworkSegmenter
+    from glass_perception.storage import atomic
 
     settings = read_settings(options, NetworkSettings)
     if options.reliability:
@@ -68,7 +69,8 @@ def run(options: Namespace) -> None:
         print(segmenter.description, *(_table(*entry) for entry in summaries.items()), sep="\n\n")
     if options.reliability:
         pooled = {name: Tally.pooled(each) for name, each in tallies.items()}
-        draw_reliability(pooled, options.reliability)
+        with atomic(options.reliability) as partial:
+            draw_reliability(pooled, partial)
 
 
 def _table(name: str, summary: dict[str, Any]) -> str:

@@ -16,6 +16,7 @@ from glass_perception.cli import (
     replay,
     train,
 )
+from glass_perception.cli.memory import naming_lack_of_memory
 from glass_perception.errors import GlassError
 
 COMMANDS = {
@@ -45,7 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("glass_perception").setLevel(logging.INFO)
     try:
-        COMMANDS[options.command].run(options)
+        with naming_lack_of_memory("allow more, or use smaller images, batches or models"):
+            COMMANDS[options.command].run(options)
     except (GlassError, OSError) as error:
         print(f"glass-perception {options.command}: {error}", file=sys.stderr)
         return 1

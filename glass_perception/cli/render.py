@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from glass_perception.cli.options import positive
+from glass_perception.errors import GlassError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,6 +27,7 @@ def run(options: Namespace) -> None:
     from glass_perception.evaluation.datasets import find_samples
     from glass_perception.simulation.composites import composites
     from glass_perception.simulation.photos import halls, write_photos
+    from glass_perception.storage import drafts
 
     rng = np.random.default_rng(options.seed)
     if options.over:
@@ -33,5 +35,8 @@ def run(options: Namespace) -> None:
         photos = composites(lambda: samples[rng.integers(len(samples))].load(), rng)
     else:
         photos = halls(rng)
-    options.out.mkdir(parents=True)
-    write_photos(options.out, islice(photos, options.count), str(options.seed))
+    if options.out.exists():
+        raise GlassError(f"{options.out} exists: choose a new folder as --out")
+    with drafts(options.out) as draft:  # a part of a data set would pass for the whole
+        draft.mkdir()
+        write_photos(draft, islice(photos, options.count), str(options.seed))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from glass_perception.arrays import Floats, Integers
 from glass_perception.result import Result
+from glass_perception.storage import write_files
 
 IMAGE_FILES = {"mask": ".png", "boundary": ".png", "overlay": ".jpg"}
 DEPTH_FILES = {"depth": ".png", "cloud": ".ply", "panes": ".json"}
@@ -28,15 +29,18 @@ def result_paths(folder: Path, stem: str, with_depth: bool) -> dict[str, Path]:
 
 
 def write_result(result: Result, paths: dict[str, Path]) -> None:
-    _write_image(paths["mask"], result.mask * np.uint8(255))
-    _write_image(paths["boundary"], result.boundary * np.uint8(255))
-    _write_image(paths["overlay"], cv2.cvtColor(result.overlay, cv2.COLOR_RGB2BGR))
-    if result.depth is None or result.cloud is None:
-        return
-    _write_image(paths["depth"], _millimetres(result.depth))
-    _write_ply(paths["cloud"], result.cloud)
-    panes = [pane.as_json() for pane in result.panes]
-    paths["panes"].write_text(json.dumps({"panes": panes}, indent=1) + "\n")
+    images = {
+        "mask": result.mask * np.uint8(255),
+        "boundary": result.boundary * np.uint8(255),
+        "overlay": cv2.cvtColor(result.overlay, cv2.COLOR_RGB2BGR),
+    }
+    contents = {paths[kind]: _encoded(paths[kind], image) for kind, image in images.items()}
+    if result.depth is not None and result.cloud is not None:
+        panes = [pane.as_json() for pane in result.panes]
+        contents[paths["depth"]] = _encoded(paths["depth"], _millimetres(result.depth))
+        contents[paths["cloud"]] = _ply(result.cloud)
+        contents[paths["panes"]] = (json.dumps({"panes": panes}, indent=1) + "\n").encode()
+    write_files(contents)
 
 
 def show_cloud(path: Path) -> None:
@@ -52,8 +56,11 @@ def show_cloud(path: Path) -> None:
     )
 
 
-def _write_image(path: Path, image: Integers) -> None:
-    path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
+def _encoded(path: Path, image: Integers) -> bytes:
+    whole, content = cv2.imencode(path.suffix, image)
+    if not whole:  # OpenCV swallows its encoders' errors, and these images are valid
+        raise MemoryError
+    return content.tobytes()
 
 
 def _millimetres(depth: Floats) -> Integers:
@@ -62,7 +69,7 @@ def _millimetres(depth: Floats) -> Integers:
     return np.where(rounded < 65535, rounded, 0).astype(np.uint16)
 
 
-def _write_ply(path: Path, cloud: NDArray[Any]) -> None:
+def _ply(cloud: NDArray[Any]) -> bytes:
     vertices = np.empty(len(cloud), PLY_VERTEX)
     for name in ("x", "y", "z", "glass"):
         vertices[name] = cloud[name]
@@ -75,4 +82,4 @@ def _write_ply(path: Path, cloud: NDArray[Any]) -> None:
         *(f"property {kind} {name}" for name, kind in PLY_FIELDS.items()),
         "end_header\n",
     ]
-    path.write_bytes("\n".join(header).encode() + vertices.tobytes())
+    return "\n".join(header).encode() + vertices.tobytes()

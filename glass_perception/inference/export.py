@@ -1,16 +1,15 @@
 """Writing a model as ONNX, for runtimes such as TensorRT."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-import onnxruntime
 import torch
 from torch import Tensor, nn
 
 from glass_perception.errors import GlassError
 from glass_perception.inference.tuning import probe_image
 from glass_perception.models.checkpoint import Model
+from glass_perception.storage import drafts
 
 OPSET = 18
 TOLERANCE = 1e-3  # of each output's largest value, or of 1
@@ -31,16 +30,16 @@ class _Calibrated(nn.Module):
 @torch.no_grad()
 def export_onnx(model: Model, path: Path) -> float:
     """Writes the file only if ONNX Runtime agrees with PyTorch. Gives their largest difference."""
+    import onnxruntime  # only after `models` has switched off its usage statistics
+
     model.network.prepare_for_inference()
     network, image = _Calibrated(model).eval(), model.network.resize(probe_image()).contiguous()
     expected = network(image)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent) as folder:
-        draft = str(Path(folder) / path.name)
+    with drafts(path) as draft:
         torch.onnx.export(
             network,
             (image,),
-            draft,
+            str(draft),
             input_names=["image"],
             output_names=list(expected),
             opset_version=OPSET,
@@ -61,6 +60,4 @@ def export_onnx(model: Model, path: Path) -> float:
                 f"ONNX Runtime differs from PyTorch by {difference:.2g}, so nothing was written: "
                 "upgrade torch, onnxscript and onnxruntime"
             )
-        for written in Path(folder).iterdir():
-            written.replace(path.parent / written.name)
     return float(difference)

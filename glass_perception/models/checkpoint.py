@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import pickle
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -21,6 +22,9 @@ from glass_perception.storage import atomic
 FORMAT = 1
 DESCRIPTION_KEY = "glass_perception"
 PICKLE_SUFFIXES = (".pth", ".pt")
+WHAT_TO_GIVE = (
+    "give the model.safetensors that `glass-perception train` wrote, or L+GNet's released .pth"
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,10 @@ def save_checkpoint(path: Path, model: Model, training: dict[str, Any]) -> None:
     }
     state = {key: value.contiguous() for key, value in model.network.stored_state().items()}
     with atomic(path) as partial:
-        save_file(state, partial, {DESCRIPTION_KEY: json.dumps(description)})
+        try:
+            save_file(state, partial, {DESCRIPTION_KEY: json.dumps(description)})
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
 
 
 def load_model(name: str = "", weights: str = "", backbone: str = "") -> Model:
@@ -54,6 +61,8 @@ def load_model(name: str = "", weights: str = "", backbone: str = "") -> Model:
         raise GlassError(f"weights: {path} is a folder; give the checkpoint file in it")
     if not path.is_file():
         raise GlassError(f"weights: there is no file {path}")
+    if not os.access(path, os.R_OK):  # the loaders would call it missing or damaged
+        raise GlassError(f"weights: there is no permission to read {path}")
     released = path.suffix.lower() in PICKLE_SUFFIXES
     model = _load_released(path) if released else _load_checkpoint(path, backbone)
     if name and name != model.name:
@@ -96,6 +105,11 @@ def _read_description(path: Path) -> tuple[str, dict[str, Any], float]:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
     except SafetensorError as error:
+        if path.suffix.lower() != ".safetensors":
+            kind = (
+                "ONNX, which is for other runtimes" if path.suffix == ".onnx" else "no checkpoint"
+            )
+            raise GlassError(f"weights: {path} is {kind}; {WHAT_TO_GIVE}") from error
         raise GlassError(
             f"{path} is cut short or is no safetensors file ({error}): copy or download it again"
         ) from error
@@ -110,10 +124,7 @@ def _read_description(path: Path) -> tuple[str, dict[str, Any], float]:
             raise ValueError("temperature")
         return description["model"], dict(description["config"]), description["temperature"]
     except (KeyError, TypeError, ValueError) as error:
-        raise GlassError(
-            f"{path} does not describe a glass model: give the model.safetensors that "
-            "`glass-perception train` wrote, or L+GNet's released .pth"
-        ) from error
+        raise GlassError(f"{path} does not describe a glass model: {WHAT_TO_GIVE}") from error
 
 
 def read_pickled(path: Path) -> Any:

@@ -26,8 +26,11 @@ class Progress:
             "learner": self.learner.state_dict(),
             "parts": [part.state_dict() for part in self.parts],
         }
-        with atomic(self.path) as partial:
-            torch.save(state, partial)
+        with atomic(self.path) as partial, partial.open("wb") as file:
+            try:
+                torch.save(state, file)
+            except RuntimeError as error:  # torch trips over the failed write, and hides its cause
+                raise error.__context__ or error from None
 
     def restore(self) -> int:
         """The number of steps already done."""

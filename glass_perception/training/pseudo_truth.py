@@ -15,7 +15,7 @@ from glass_perception.errors import GlassError
 from glass_perception.evaluation.datasets import Sample
 from glass_perception.models.vggt_glass.config import VGGTGlassConfig
 from glass_perception.models.vggt_glass.original import VGGT, published_weights
-from glass_perception.storage import atomic
+from glass_perception.storage import write_array
 from glass_perception.training.objective import Workspace
 
 NEAREST_SHARE = 0.8  # α of equation 1
@@ -91,8 +91,7 @@ class SeeThroughCache:
                 geometry = _see_through(teacher, preprocess(image), workspace.device)
                 if not (np.isfinite(geometry).all() and geometry[0].all()):
                     raise GlassError(f"VGGT gave no depth for {sample.image}: check `backbone`")
-                with atomic(path) as partial:
-                    np.save(partial, geometry)
+                write_array(path, geometry)
         del teacher
         torch.cuda.empty_cache()
 

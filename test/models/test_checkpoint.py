@@ -102,3 +102,19 @@ def test_a_changed_config_keeps_the_weights_or_is_refused():
     for changes in ({"channels": 64}, {"lora_rank": 0}):
         with pytest.raises(GlassError, match="does not fit"):
             reconfigured(model, changes, "")
+
+
+@pytest.mark.parametrize(("name", "kind"), [("x.onnx", "is ONNX"), ("x.zip", "is no checkpoint")])
+def test_a_file_of_another_kind_is_not_called_damaged(tmp_path, name, kind):
+    (tmp_path / name).write_bytes(b"\x08\x0a\x12\x07pytorch")
+    with pytest.raises(GlassError, match=rf"{kind}.*give the model\.safetensors"):
+        load_model(weights=str(tmp_path / name))
+
+
+def test_a_full_disk_keeps_the_earlier_checkpoint(tmp_path, full_disk):
+    model, path = load_model(), tmp_path / "model.safetensors"
+    path.write_text("earlier")
+    with full_disk(100_000), pytest.raises(OSError, match="File too large") as raised:
+        save_checkpoint(path, model, {})
+    assert str(path) in str(raised.value)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
@@ -18,7 +18,7 @@ from glass_perception.evaluation.datasets import Sample
 from glass_perception.inference.device import autocast, fast_precisions
 from glass_perception.models.blocks.boundary import mask_edge
 from glass_perception.models.lite.network import Lite
-from glass_perception.storage import atomic
+from glass_perception.storage import write_array, write_files
 from glass_perception.training.augment import GLASS, UNKNOWN, fitted, robot_view, source_view
 from glass_perception.training.losses import cross_entropy, iou_loss
 from glass_perception.training.objective import Example, Objective, Recipe
@@ -59,8 +59,7 @@ class LiteObjective(Objective):
         """The image and its label, decoded and shrunk once."""
         path = self.workspace.cache / "lite" / f"{_hashed(sample.digest(), self.size)}.npy"
         if not path.exists():
-            with atomic(path) as partial:
-                np.save(partial, source_view(sample.load(), self.size))
+            write_array(path, source_view(sample.load(), self.size))
         return path
 
     @torch.no_grad()
@@ -76,8 +75,7 @@ class LiteObjective(Objective):
             )
             with autocast(device, fast_precisions(device)[0]):
                 tokens = self.network.encode(_pixels(view[None].to(device)))
-            with atomic(path) as partial:
-                save_file({"tokens": tokens[0].half().cpu(), "view": view}, partial)
+            write_files({path: save({"tokens": tokens[0].half().cpu(), "view": view})})
         return path
 
     def example(self, sample: Sample, random: np.random.Generator) -> Example:
