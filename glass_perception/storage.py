@@ -44,9 +44,7 @@ def drafts(path: Path) -> Iterator[Path]:
     except OSError as error:
         if error.filename and hidden.name not in str(error.filename):
             raise
-        if error.errno is None:
-            raise OSError(f"cannot write {path}: {error}") from error
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        raise _about(path, error) from error
     finally:
         shutil.rmtree(hidden, ignore_errors=True)
 
@@ -62,6 +60,21 @@ def write_array(path: Path, array: NDArray[Any]) -> None:
     content = BytesIO()  # NumPy's own writing does not say why it failed
     np.save(content, array)
     write_files({path: content.getvalue()})
+
+
+def append(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("ab") as file:
+            file.write(content)
+    except OSError as error:
+        raise _about(path, error) from error
+
+
+def _about(path: Path, error: OSError) -> OSError:
+    if error.errno is None:
+        return OSError(f"cannot write {path}: {error}")
+    return OSError(error.errno, error.strerror, str(path))
 
 
 def refuse_existing(paths: Iterable[Path]) -> None:

@@ -21,6 +21,7 @@ from glass_perception.evaluation.datasets import Sample
 from glass_perception.inference.device import fast_precisions
 from glass_perception.models.checkpoint import Model, save_checkpoint
 from glass_perception.training.batches import Examples, draws, steps_per_epoch
+from glass_perception.training.curves import Curves
 from glass_perception.training.objective import Example, Objective, Recipe, Workspace
 from glass_perception.training.progress import Progress
 from glass_perception.training.validation import validate
@@ -97,7 +98,7 @@ def train(run: Run) -> None:
         objective.prepare(run.training)
     loader = _loader(run, objective, steps, accelerator)
     learner, stepper = accelerator.prepare(objective, optimizer)
-    accelerator.init_trackers("logs")
+    curves = Curves(run.out / "logs")
 
     learner.train()
     bar = tqdm(loader, "training", run.steps, initial=steps.start, disable=None if main else True)
@@ -106,7 +107,8 @@ def train(run: Run) -> None:
         for norm in kept_norms:
             norm.eval()
         losses = _step(learner, stepper, batch, run.recipe, accelerator)
-        accelerator.log({**losses, "learning_rate": schedule.get_last_lr()[0]}, done)
+        if main:
+            curves.add({**losses, "learning_rate": float(schedule.get_last_lr()[0])}, done)
         schedule.step()
         bar.set_postfix(loss=f"{sum(losses.values()):.3f}", refresh=False)
         if not main or done == run.steps:
@@ -114,10 +116,10 @@ def train(run: Run) -> None:
         if done % run.save_every == 0:
             progress.save(done)
         if done % math.ceil(run.steps / VALIDATIONS) == 0:
-            _validate(run, accelerator, done)
+            _validate(run, accelerator, curves, done)
 
     if main:
-        scores, temperature = _validate(run, accelerator, run.steps)
+        scores, temperature = _validate(run, accelerator, curves, run.steps)
         model = replace(run.model, temperature=temperature)
         save_checkpoint(run.out / CHECKPOINT_FILE, model, {**description, "validation": scores})
         progress.path.unlink(missing_ok=True)
@@ -155,8 +157,6 @@ def _accelerator(run: Run) -> Accelerator:
     return Accelerator(
         cpu=device.type == "cpu",
         mixed_precision=MIXED_PRECISION[dtype],
-        log_with="tensorboard",
-        project_dir=run.out,
         # The other processes wait while the first fills the cache or validates.
         kwargs_handlers=[InitProcessGroupKwargs(timeout=timedelta(days=1))],
     )
@@ -194,12 +194,14 @@ def _step(
     return losses
 
 
-def _validate(run: Run, accelerator: Accelerator, step: int) -> tuple[dict[str, Any], float]:
+def _validate(
+    run: Run, accelerator: Accelerator, curves: Curves, step: int
+) -> tuple[dict[str, Any], float]:
     with accelerator.autocast():
         scores, temperature = validate(run.model.network.eval(), run.validation, accelerator.device)
     run.model.network.train()
     shown = {"iou": scores["per_image"]["iou"], "false_glass": scores["false_glass"]}
     shown = {name: value for name, value in shown.items() if value is not None}
-    accelerator.log({f"validation/{name}": value for name, value in shown.items()}, step)
+    curves.add({f"validation/{name}": value for name, value in shown.items()}, step)
     log.info("step %d: validation %s", step, ", ".join(f"{k} {v:.4f}" for k, v in shown.items()))
     return scores, temperature

@@ -11,6 +11,7 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file
 from support.commands import command
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from glass_perception.models.checkpoint import load_model
 
@@ -65,7 +66,9 @@ def last_iou(log):
 def test_a_killed_run_resumes_to_the_same_weights(arguments, tmp_path, capsys):
     whole, killed = tmp_path / "whole", tmp_path / "killed"
     assert last_iou(finished(python(*TRAIN, *arguments, "--out", whole))) > 0.7
-    assert any((whole / "logs").glob("events.out.tfevents.*"))
+    curves = EventAccumulator(str(whole / "logs")).Reload()
+    assert [point.step for point in curves.Scalars("learning_rate")] == list(range(1, 61))
+    assert curves.Scalars("validation/iou")[-1].value > 0.7
     assert load_model(weights=str(whole / "model.safetensors")).temperature != 1
 
     with python(*TRAIN, *arguments, "--out", killed) as process:
@@ -118,3 +121,42 @@ def test_a_finished_model_is_not_overwritten(arguments, tmp_path, capsys):
     assert command("train", *arguments, "--out", tmp_path) == 1
     assert "--overwrite" in capsys.readouterr().err
     assert (tmp_path / "model.safetensors").read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("room", "options", "name"),
+    [
+        (3_000, ["--cache", "empty"], "empty/lite/"),
+        (3_000, ["--save-every", 1000], "out/logs/events"),
+        (50_000, ["--save-every", 1], "out/progress.pt"),
+        (50_000, ["--epochs", 1], "out/model.safetensors"),
+    ],
+)
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_full_disk_is_named_with_the_file_that_did_not_fit(
+    arguments, tmp_path, monkeypatch, capsys, full_disk, room, options, name
+):
+    monkeypatch.chdir(tmp_path)
+    assert command("train", *arguments, "--epochs", 1, "--out", "first") == 0  # fills the cache
+    with full_disk(room):
+        assert command("train", *arguments, *options, "--out", "out") == 1
+    said = capsys.readouterr().err.splitlines()[-1]
+    assert name in said and "File too large" in said
+    assert {path.name for path in tmp_path.glob("out/*")} <= {"logs"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"channels": "64"}', 'channels must be a whole number, not "64"'),
+        ('{"channels": null}', "channels must be a whole number, not null"),
+        ("null", "config.json is no JSON object"),
+        ("channels: 64", "config.json is no JSON object"),
+    ],
+)
+def test_a_mistake_in_the_config_is_named(arguments, tmp_path, capsys, text, cause):
+    (tmp_path / "config.json").write_text(text)
+    assert (
+        command("train", *arguments, "--config", tmp_path / "config.json", "--out", tmp_path) == 1
+    )
+    assert cause in capsys.readouterr().err
