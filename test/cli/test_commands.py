@@ -77,3 +77,10 @@ def test_bench_reports_every_stage(monkeypatch, capsys):
     assert {"decode", "segment", "messages", "frame"} <= figures["stages"].keys()
     assert figures["gflop"] == pytest.approx(46, rel=0.05)  # 43.9 of them in the backbone
     assert not figures["random_weights"]
+
+
+def test_a_full_disk_leaves_no_part_of_a_rendered_data_set(tmp_path, capsys, full_disk):
+    with full_disk(100):
+        assert command("render", "--count", 1, "--out", tmp_path / "set") == 1
+    assert f"File too large: '{tmp_path}/set'" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,11 +11,37 @@ from support.doorway import RealDoor, drawn_door
 
 from glass_perception.sensors.files import read_depth
 
+# Leaves 400 MB once the network is loaded, however much its libraries have mapped.
+SHORT_OF_MEMORY = """
+import resource, sys, psutil
+from glass_perception import Pipeline
+from glass_perception.cli.main import main
+
+def limited(*arguments, load=Pipeline.__init__):
+    load(*arguments)
+    limit = psutil.Process().memory_info().vms + 400 * 10**6
+    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+
+Pipeline.__init__ = limited
+sys.exit(main())
+"""
+
 
 def picture(path):
     path.parent.mkdir(exist_ok=True)
     Image.fromarray(drawn_door().image).save(path)
     return path
+
+
+def flat_depth(folder):
+    """The options that put all of a `picture` 1 m away."""
+    camera, depth = folder / "camera.yaml", folder / "depth.png"
+    camera.write_text(
+        "{width: 320, height: 240, k: [200, 0, 160, 0, 200, 120, 0, 0, 1],"
+        " p: [100, 0, 160, 0, 0, 100, 120, 0, 0, 0, 1, 0]}"
+    )
+    Image.fromarray(np.full((240, 320), 1000, np.uint16)).save(depth)
+    return ["--depth", depth, "--camera", camera]
 
 
 def test_a_real_door_is_filled_into_depth_and_cloud(data, tmp_path):
@@ -46,7 +74,7 @@ def test_show_is_refused_without_a_display(tmp_path, monkeypatch, capsys):
 
 
 def test_open3d_reads_the_cloud(data, tmp_path):
-    open3d = pytest.importorskip("open3d")
+    open3d = pytest.importorskip("open3d", exc_type=ImportError)  # also without libGL
     source = data / "realsense"
     depth = ["--depth", source / "depth" / "30.png", "--camera", source / "camera.yaml"]
     assert command("detect", source / "image" / "30.jpg", *depth, "--out", tmp_path) == 0
@@ -57,13 +85,7 @@ def test_open3d_reads_the_cloud(data, tmp_path):
 
 @pytest.mark.parametrize(("options", "focal_length"), [([], 200), (["--rectified"], 100)])
 def test_rectified_images_are_placed_by_the_projection_matrix(tmp_path, options, focal_length):
-    camera, depth = tmp_path / "camera.yaml", tmp_path / "depth.png"
-    camera.write_text(
-        "{width: 320, height: 240, k: [200, 0, 160, 0, 200, 120, 0, 0, 1],"
-        " p: [100, 0, 160, 0, 0, 100, 120, 0, 0, 0, 1, 0]}"
-    )
-    Image.fromarray(np.full((240, 320), 1000, np.uint16)).save(depth)
-    arguments = [picture(tmp_path / "a.png"), "--depth", depth, "--camera", camera, *options]
+    arguments = [picture(tmp_path / "a.png"), *flat_depth(tmp_path), *options]
     assert command("detect", *arguments, "--out", tmp_path) == 0
     body = (tmp_path / "a_cloud.ply").read_bytes().partition(b"end_header\n")[2]
     assert np.frombuffer(body, "<f4", 3) == pytest.approx(
@@ -78,6 +100,26 @@ def test_one_bad_file_does_not_cost_the_others(tmp_path, caplog):
     assert "a.jpg" in caplog.text
     written = sorted(path.name for path in (tmp_path / "out").iterdir())
     assert written == ["b.1 ü_boundary.png", "b.1 ü_mask.png", "b.1 ü_overlay.jpg"]
+
+
+def test_a_photo_too_large_for_the_memory_does_not_cost_the_others(tmp_path):
+    with Image.open(picture(tmp_path / "in" / "b.png")) as small:
+        small.resize((8000, 6000), Image.Resampling.NEAREST).save(tmp_path / "in" / "a.jpg")
+    arguments = ["detect", tmp_path / "in", "--device", "cpu", "--out", tmp_path / "out"]
+    ended = subprocess.run(
+        [sys.executable, "-c", SHORT_OF_MEMORY, *arguments], capture_output=True, text=True
+    )
+    assert ended.returncode == 1
+    assert "a.jpg: out of memory" in ended.stderr and "Traceback" not in ended.stderr
+    assert [path.name[0] for path in (tmp_path / "out").iterdir()] == ["b"] * 3
+
+
+def test_a_full_disk_leaves_no_part_of_a_result(tmp_path, capsys, full_disk):
+    arguments = [picture(tmp_path / "a.png"), *flat_depth(tmp_path), "--out", tmp_path / "out"]
+    with full_disk(500_000):  # room for each file but the cloud
+        assert command("detect", *arguments) == 1
+    assert f"File too large: '{tmp_path}/out/a_cloud.ply'" in capsys.readouterr().err
+    assert not list((tmp_path / "out").iterdir())
 
 
 def test_existing_files_are_kept_unless_asked(tmp_path):
