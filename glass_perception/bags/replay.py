@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
@@ -22,6 +21,7 @@ from glass_perception.messages.sensors import info_message
 from glass_perception.pipeline import Pipeline
 from glass_perception.result import Result
 from glass_perception.sensors.assembler import FrameAssembler
+from glass_perception.sensors.headers import SECOND
 from glass_perception.sensors.topics import Role
 
 _BULKY = ("depth", "points", "overlay")  # megabytes a frame, even compressed
@@ -41,10 +41,9 @@ class Replay:
     ) -> None:
         self._job, self._pipeline, self._truth = job, pipeline, truth
         self._writer, self._report = writer, report
-        self._assembler = FrameAssembler(job.inputs, topics)
+        self._assembler = FrameAssembler(job.inputs, topics, self._skip)
         self._bulky_pace = Pace(job.bulky_rate)
-        self._arrivals: deque[float] = deque()  # of the images that the assembler holds
-        self._now_ns = 0
+        self._now_ns = self._first_ns = 0
         self.reached_s = job.start  # the time of the last frame that was processed
 
     def add(self, role: Role, record: Record, seconds: float) -> None:
@@ -54,21 +53,17 @@ class Replay:
             (self._report.skip if role is Role.IMAGE else self._report.notice)(seconds, str(error))
             return
         self._now_ns = max(self._now_ns, record.log_ns)
+        self._first_ns = record.log_ns - round(seconds * SECOND)
         if role in (Role.TF, Role.TF_STATIC):
             self._writer.write(f"/{role.value}", self._now_ns, message, cdr)
         elif self._job.keep_inputs:
             self._writer.write(record.channel.topic, self._now_ns, message, cdr)
-        dropped = self._assembler.dropped
         self._assembler.add(role, message, self._now_ns)
-        if self._assembler.dropped > dropped:
-            self._report.skip(seconds, "the image is stamped before the one that it follows")
-        elif role is Role.IMAGE:
-            self._arrivals.append(seconds)
 
     def results(self, *, last: bool = False) -> Iterator[Result]:
         """Processes the frames that are complete or, if no more messages will come, all."""
         for capture in self._assembler.ready(math.inf if last else self._now_ns):
-            seconds, started = self._arrivals.popleft(), time.perf_counter()
+            seconds, started = self._seconds(capture.arrived_ns), time.perf_counter()
             try:
                 result = self._pipeline.process(capture.decode())
             except GlassError as error:
@@ -85,6 +80,12 @@ class Replay:
             if self._job.export:
                 export_frame(self._job.export, result)
             yield result
+
+    def _seconds(self, log_ns: int) -> float:
+        return (log_ns - self._first_ns) / SECOND
+
+    def _skip(self, log_ns: int, reason: str) -> None:
+        self._report.skip(self._seconds(log_ns), reason)
 
     def _write(self, result: Result, truth: Mask | None, *, bulky: bool) -> None:
         frame = result.frame

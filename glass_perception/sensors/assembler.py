@@ -1,7 +1,7 @@
 """Pairing each image with the depth, calibration, scan and transforms of its moment."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -10,8 +10,11 @@ import numpy as np
 from glass_perception.arrays import Floats
 from glass_perception.errors import GlassError
 from glass_perception.sensors.capture import Capture
-from glass_perception.sensors.headers import SECOND, frame_name, frame_of, stamp_of
-from glass_perception.sensors.streams import Arrival, Stream
+from glass_perception.sensors.clock import ImageClock
+from glass_perception.sensors.headers import SECOND, frame_name, frame_of
+from glass_perception.sensors.links import Link
+from glass_perception.sensors.robot_frames import RobotFrames, find_frames
+from glass_perception.sensors.streams import Arrival, Calibrations, Stream
 from glass_perception.sensors.topics import Role
 from glass_perception.sensors.transforms import TransformTree, inverted
 from glass_perception.settings.inputs import InputSettings
@@ -19,7 +22,8 @@ from glass_perception.settings.inputs import InputSettings
 _SAME_MOMENT_NS = SECOND // 200  # no later depth frame can be a better match than this
 _SCAN_SKEW_NS = SECOND // 4  # scanners turn at 5 Hz or more
 _DEPTH_PERIOD_NS = SECOND // 4  # of the slowest depth that is worth an older image
-_CLOCK_JUMP_NS = SECOND // 2  # an image older by less than this was only delivered late
+_CLOSE_NS = SECOND // 20  # depth that is further off is worth an older image too
+_STILL = 0.002  # metres and radians; aligned depth that moved less is not worth moving back
 
 
 class FrameAssembler:
@@ -30,19 +34,28 @@ class FrameAssembler:
     shows signs of life, so a dead topic adds no latency.
     """
 
-    def __init__(self, settings: InputSettings, topics: Mapping[Role, str]) -> None:
+    def __init__(
+        self,
+        settings: InputSettings,
+        topics: Mapping[Role, str],
+        on_drop: Callable[[int, str], None] = lambda arrived_ns, reason: None,
+    ) -> None:
         self.settings = settings
         self.topics: Mapping[Role, str] = {}
-        self.dropped = 0  # images that were passed over for newer ones, or came out of order
-        self._streams = {role: Stream() for role in Role}
+        self.dropped = 0  # images that were passed over for newer ones, or had a wrong stamp
+        self.odom_frame = self.base_frame = ""  # those of the last capture; empty if it had none
+        self._on_drop = on_drop
+        self._infos = {role: Calibrations() for role in (Role.CAMERA_INFO, Role.DEPTH_INFO)}
+        self._streams = {role: self._infos.get(role, Stream()) for role in Role}
         self._images = self._streams[Role.IMAGE]
         self._tree = TransformTree()
+        self._clock = ImageClock(self._queue, self._drop)
+        self._found: tuple[tuple[str, int], RobotFrames] | None = None
+        self._camera = ""  # the frame of the last image that was queued
+        self._queued_ns = -math.inf
         self._given_up: set[str] = set()
         self._taken: Arrival | None = None
-        self._last_stamp_ns: int | None = None
-        self._clock_jump = ""
         self._patience_ns, self._skew_ns = settings.max_wait * SECOND, settings.max_skew * SECOND
-        self._odom, self._base = frame_name(settings.odom_frame), frame_name(settings.base_frame)
         self.follow(topics)
 
     def follow(self, topics: Mapping[Role, str]) -> None:
@@ -54,52 +67,66 @@ class FrameAssembler:
         self.topics = dict(topics)
 
     def add(self, role: Role, message: Any, now_ns: int) -> None:
+        """TF may be given as its bytes, which is much cheaper."""
         if role in (Role.TF, Role.TF_STATIC):
             self._tree.add(message, static=role is Role.TF_STATIC)
-        elif role is not Role.IMAGE:
-            self._streams[role].add(message, now_ns)
+        elif role is Role.IMAGE:
+            self._clock.add(Arrival.of(message, now_ns), self._odometry(self._camera))
         else:
-            back = 0 if self._last_stamp_ns is None else self._last_stamp_ns - stamp_of(message)
-            if 0 < back < _CLOCK_JUMP_NS:
-                self.dropped += 1
-                return
-            if back > 0:
-                self._clock_jump = (
-                    f"The camera's clock jumped back by {back / SECOND:.1f} s, so remembered panes "
-                    "are forgotten; unless a bag looped, check the time synchronisation"
-                )
-            self._last_stamp_ns = stamp_of(message)
-            self.dropped += self._images.add(message, now_ns)
-            if self._taken and self._given_up:  # what it lacked may have come since
-                self._given_up &= self._lacking(self._taken)
+            self._streams[role].add(Arrival.of(message, now_ns))
+        if self._clock.holding:
+            self._clock.review(self._odometry(self._camera))
 
     def ready(self, now_ns: float = math.inf) -> Iterator[Capture]:
         """Every image that has nothing left to wait for, in order; with no time given, all."""
+        if now_ns == math.inf:
+            self._clock.review(self._odometry(self._camera), final=True)
         while self._images and (self._images.full or not self._waits(self._images[0], now_ns)):
             yield self._capture(self._images.popleft())
 
     def newest(self, now_ns: int) -> Capture | None:
         """The newest image that has nothing left to wait for. Older ones are dropped."""
-        images, best = self._images, None
+        images = self._images
         if overdue := [entry for entry in images if now_ns - entry.arrived_ns >= self._patience_ns]:
             self._given_up |= self._lacking(overdue[-1])  # so that a fresher image can go instead
+        free: list[int] = []
         for index in reversed(range(len(images))):
             image = images[index]
-            if best is not None and images[best].arrived_ns - image.arrived_ns > _DEPTH_PERIOD_NS:
+            if free and images[free[0]].arrived_ns - image.arrived_ns > _DEPTH_PERIOD_NS:
                 break
-            if self._waits(image, now_ns) and not (index == 0 and images.full):
-                continue
-            # Where depth is slower than colour, a slightly older image that has it is worth more.
-            if Role.DEPTH not in self.topics or self._depth_of(image):
-                best = index
-                break
-            best = index if best is None else best
-        if best is None:
+            if not self._waits(image, now_ns) or (index == 0 and images.full):
+                free.append(index)
+        if not free:
             return None
+        # Where depth is slower than colour, a slightly older image that has it is worth more.
+        best = min(free, key=lambda index: self._depth_skew(images[index]))
         for _ in range(best):
-            images.popleft()
-        self.dropped += best
+            self._drop(images.popleft(), "a newer image came")
         return self._capture(images.popleft())
+
+    def _queue(self, image: Arrival) -> None:
+        if image.stamp_ns < self._queued_ns:
+            self._tree.rewind()
+        self._queued_ns, self._camera = image.stamp_ns, self._camera_frame(image)
+        while self._images.full:
+            self._drop(self._images.popleft(), "too many images were waiting")
+        self._images.append(image)
+        if self._taken and self._given_up:  # what it lacked may have come since
+            self._given_up &= self._lacking(self._taken)
+
+    def _drop(self, image: Arrival, reason: str) -> None:
+        self.dropped += 1
+        self._on_drop(image.arrived_ns, reason)
+
+    def _frames(self, camera: str) -> RobotFrames:
+        key = camera, self._tree.shape
+        if self._found is None or self._found[0] != key:
+            self._found = key, find_frames(self._tree, camera, self.settings)
+        return self._found[1]
+
+    def _odometry(self, camera: str) -> list[Link]:
+        odom = self._frames(camera).odom.name
+        return (self._tree.moving(odom, camera) or []) if odom else []
 
     def _waits(self, image: Arrival, now_ns: float) -> bool:
         return now_ns - image.arrived_ns < self._patience_ns and any(
@@ -126,22 +153,29 @@ class FrameAssembler:
             for role, slack in slacks.items()
             if role in self.topics
         }
-        for frame in filter(None, (self._odom, self._base, self._other_depth_frame(image))):
-            lags[f"TF {frame}"] = self._tree.lag(frame, camera, stamp_ns)
+        odom, base = self._frames(camera)
+        # Depth that was taken later is moved back by the odometry up to its own stamp.
+        depth = self._depth_of(image)
+        later = depth and depth.stamp_ns > stamp_ns + _SAME_MOMENT_NS
+        until_ns = depth.stamp_ns if depth and later else stamp_ns
+        for part, choice, needed_ns in (("odom", odom, until_ns), ("base", base, stamp_ns)):
+            if choice.problem:
+                lags[part] = math.inf
+            elif choice.name:
+                lags[part] = self._tree.lag(choice.name, camera, needed_ns)
+        depths = self._streams[Role.DEPTH]
+        if depths and (frame := self._other_frame(depth or depths[-1], image)):
+            lags["depth frame"] = self._tree.lag(frame, camera, stamp_ns)
         return lags
 
     def _capture(self, image: Arrival) -> Capture:
         stamp_ns, camera = image.stamp_ns, self._camera_frame(image)
+        back_ns = self._taken.stamp_ns - stamp_ns if self._taken else 0
         self._taken, self._given_up = image, self._lacking(image)
-        capture = Capture(self.settings, self.topics, stamp_ns, camera, {Role.IMAGE: image.message})
-        if info := self._streams[Role.CAMERA_INFO].nearest(stamp_ns):
-            capture.messages[Role.CAMERA_INFO] = info.message
-        if self._odom:
-            with capture.optional("odom"):
-                capture.odom_from_camera = self._tree.lookup(self._odom, camera, stamp_ns)
-        if self._base:
-            with capture.optional("base"):
-                capture.base_from_camera = self._tree.lookup(self._base, camera, stamp_ns)
+        messages = {Role.IMAGE: image.message}
+        capture = Capture(self.settings, self.topics, stamp_ns, camera, image.arrived_ns, messages)
+        capture.infos[Role.CAMERA_INFO] = self._infos[Role.CAMERA_INFO].candidates(image)
+        self._add_poses(capture)
         if not camera:
             capture.notices["camera_frame"] = "The image has no frame id: set camera_frame"
         if Role.DEPTH in self.topics:
@@ -150,24 +184,46 @@ class FrameAssembler:
         if Role.SCAN in self.topics:
             with capture.optional("scan"):
                 self._add_scan(capture)
-        if self._clock_jump:
-            capture.notices["clock"], self._clock_jump = self._clock_jump, ""
+        if back_ns > 0:
+            capture.notices["clock"] = (
+                f"The camera's clock jumped back by {back_ns / SECOND:.1f} s, so remembered panes "
+                "are forgotten; unless a bag looped, check the time synchronisation"
+            )
         return capture
+
+    def _add_poses(self, capture: Capture) -> None:
+        camera, stamp_ns = capture.frame_id, capture.stamp_ns
+        odom, base = self._frames(camera)
+        self.odom_frame, self.base_frame = odom.name, base.name
+        capture.odom_frame = odom.name
+        with capture.optional("odom"):
+            if odom.required():
+                capture.odom_from_camera = self._tree.lookup(odom.name, camera, stamp_ns)
+        with capture.optional("base"):
+            if base.required():
+                capture.base_from_camera = self._tree.lookup(base.name, camera, stamp_ns)
+        if base.advice:
+            capture.notices["base_frame"] = base.advice
 
     def _add_depth(self, capture: Capture, image: Arrival) -> None:
         depth = self._depth_of(image)
         if depth is None:
             raise self._unmatched(Role.DEPTH, image.stamp_ns, "max_wait or max_skew")
-        if frame := self._other_depth_frame(image):
+        if frame := self._other_frame(depth, image):
             try:
                 capture.camera_from_depth = self._camera_from(frame, depth.stamp_ns, capture)
             except GlassError as error:
                 raise GlassError(f"{error}; if it is already aligned, set depth_aligned") from error
+        elif abs(depth.stamp_ns - image.stamp_ns) > _SAME_MOMENT_NS:
+            motion = self._camera_from(capture.frame_id, depth.stamp_ns, capture)
+            capture.depth_motion = motion if abs(motion - np.eye(4)).max() > _STILL else None
         capture.messages[Role.DEPTH] = depth.message
-        info = self._streams[Role.DEPTH_INFO].nearest(depth.stamp_ns)
         # One that names another frame is another camera's.
-        if info and frame_of(info.message, depth.message) == frame_of(depth.message, info.message):
-            capture.messages[Role.DEPTH_INFO] = info.message
+        capture.infos[Role.DEPTH_INFO] = [
+            info
+            for info in self._infos[Role.DEPTH_INFO].candidates(depth)
+            if frame_of(info, depth.message) == frame_of(depth.message, info)
+        ]
 
     def _add_scan(self, capture: Capture) -> None:
         scan = self._streams[Role.SCAN].nearest(capture.stamp_ns)
@@ -178,9 +234,11 @@ class FrameAssembler:
 
     def _camera_from(self, frame: str, stamp_ns: int, capture: Capture) -> Floats:
         """From a sensor at its stamp to the camera at the image's, as the robot moves."""
-        if capture.odom_from_camera is not None:
+        span = sorted((stamp_ns, capture.stamp_ns))
+        reset = any(link.leaps(*span) for link in self._odometry(capture.frame_id))
+        if capture.odom_from_camera is not None and not reset:
             with suppress(GlassError):  # odometry may not reach the sensor's stamp
-                odom_from_sensor = self._tree.lookup(self._odom, frame, stamp_ns)
+                odom_from_sensor = self._tree.lookup(capture.odom_frame, frame, stamp_ns)
                 return np.asarray(inverted(capture.odom_from_camera) @ odom_from_sensor)
         return self._tree.lookup(capture.frame_id, frame, capture.stamp_ns)
 
@@ -189,6 +247,10 @@ class FrameAssembler:
         close = depth and abs(depth.stamp_ns - image.stamp_ns) <= self._skew_ns
         return depth if close else None
 
+    def _depth_skew(self, image: Arrival) -> float:
+        depth = self._depth_of(image)
+        return max(abs(depth.stamp_ns - image.stamp_ns), _CLOSE_NS) if depth else math.inf
+
     def _header_frame(self, arrival: Arrival, info_role: Role) -> str:
         infos = self._streams[info_role]
         return frame_of(arrival.message, infos[-1].message if infos else None)
@@ -196,12 +258,11 @@ class FrameAssembler:
     def _camera_frame(self, image: Arrival) -> str:
         return frame_name(self.settings.camera_frame) or self._header_frame(image, Role.CAMERA_INFO)
 
-    def _other_depth_frame(self, image: Arrival) -> str:
+    def _other_frame(self, depth: Arrival, image: Arrival) -> str:
         """The depth's frame if it is not the colour camera's; else empty."""
-        depths = self._streams[Role.DEPTH]
-        if not depths or self.settings.depth_aligned:
+        if self.settings.depth_aligned:
             return ""
-        frame, camera = self._header_frame(depths[-1], Role.DEPTH_INFO), self._camera_frame(image)
+        frame, camera = self._header_frame(depth, Role.DEPTH_INFO), self._camera_frame(image)
         return "" if frame in (camera, self._header_frame(image, Role.CAMERA_INFO)) else frame
 
     def _unmatched(self, role: Role, stamp_ns: int, limits: str) -> GlassError:

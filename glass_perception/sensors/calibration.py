@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from glass_perception.camera import Camera
 from glass_perception.errors import GlassError
+from glass_perception.sensors.headers import frame_of
 from glass_perception.sensors.limits import check_size
 
 # CameraInfo's fields, and what a calibration file calls them.
@@ -45,8 +47,18 @@ def read_camera(path: Path | str, *, rectified: bool = False) -> Camera:
 
 def camera_from_info(info: Any, *, rectified: bool = False) -> Camera:
     """The model of the images that a CameraInfo of ROS 1 or 2 describes."""
+    return _camera(*_info_fields(info), rectified)
+
+
+def info_content(info: Any) -> tuple[object, ...]:
+    """All that is read of a CameraInfo but its stamp, in a form that can be compared."""
+    fields, roi = _info_fields(info)
+    return frame_of(info), roi, *(np.asarray(value).tobytes() for value in fields.values())
+
+
+def _info_fields(info: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     fields = {name: getattr(info, name, getattr(info, name.upper(), None)) for name in _FILE_KEYS}
-    return _camera(fields, {key: getattr(info.roi, key) for key in _ROI_KEYS}, rectified)
+    return fields, {key: getattr(info.roi, key) for key in _ROI_KEYS}
 
 
 def _camera(fields: Mapping[str, Any], roi: Mapping[str, Any], rectified: bool) -> Camera:

@@ -1,7 +1,7 @@
 """The messages of one moment, and how they become a frame."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,10 +36,14 @@ class Capture:
     topics: Mapping[Role, str]
     stamp_ns: int
     frame_id: str
+    arrived_ns: int
     messages: dict[Role, Any]
+    infos: dict[Role, list[Any]] = field(default_factory=dict)  # the first that fits is used
+    odom_frame: str = ""
     odom_from_camera: Floats | None = None
     base_from_camera: Floats | None = None
     camera_from_depth: Floats | None = None  # None where the depth is aligned
+    depth_motion: Floats | None = None  # from where the camera was for aligned depth, if elsewhere
     camera_from_scan: Floats | None = None
     # What the frame lacks, each with its cause and remedy. Complete after `decode`.
     notices: dict[str, str] = field(default_factory=dict)
@@ -85,19 +89,28 @@ class Capture:
             ranges=ranges,
             base_from_camera=self.base_from_camera,
             odom_from_camera=self.odom_from_camera,
+            odom_frame=self.odom_frame,
         )
 
     def _camera(self, role: Role, shape: tuple[int, ...], rectified: bool) -> Camera:
         topic = self.topics.get(role, "any topic")
-        if role not in self.messages:
+        if not self.infos.get(role):
             raise GlassError(f"no CameraInfo for these images came on {topic}; set {role.value}")
-        camera = camera_from_info(self.messages[role], rectified=rectified)
-        if (camera.height, camera.width) != shape[:2]:
-            raise GlassError(
-                f"{topic} describes {camera.width}×{camera.height} images, "
-                f"not {shape[1]}×{shape[0]}; calibrate at this resolution, or set {role.value}"
-            )
-        return camera
+
+        def fitted(info: Any) -> Camera:
+            camera = camera_from_info(info, rectified=rectified)
+            if (camera.height, camera.width) != shape[:2]:
+                raise GlassError(
+                    f"{topic} describes {camera.width}×{camera.height} images, "
+                    f"not {shape[1]}×{shape[0]}; calibrate at this resolution, or set {role.value}"
+                )
+            return camera
+
+        *preferred, last = self.infos[role]
+        for info in preferred:
+            with suppress(GlassError):
+                return fitted(info)
+        return fitted(last)
 
     def _depth(self, camera: Camera) -> Floats:
         depth = decode_depth(self.messages[Role.DEPTH], self.settings.depth_scale)
@@ -106,7 +119,10 @@ class Capture:
         except GlassError:
             if self.camera_from_depth is not None:
                 raise
-            return resample(depth, None, camera)
-        if self.camera_from_depth is not None:
+            own = None
+        if own and self.camera_from_depth is not None:
             return register(depth, own, camera, self.camera_from_depth)
-        return resample(depth, None if self.settings.depth_aligned else own, camera)
+        depth = resample(depth, None if self.settings.depth_aligned else own, camera)
+        if self.depth_motion is None:
+            return depth
+        return register(depth, camera, camera, self.depth_motion)

@@ -7,6 +7,7 @@ import numpy as np
 from glass_perception.arrays import Pixels
 
 SECOND = 1_000_000_000
+CLOCK_JUMP_NS = SECOND // 2  # a message that is older by less than this was only delivered late
 
 
 def stamp_of(message: Any) -> int:

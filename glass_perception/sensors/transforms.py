@@ -1,25 +1,21 @@
 """The TF tree: where one frame was in another at a given time."""
 
 import math
-from bisect import bisect_left, insort
-from dataclasses import dataclass, field
-from operator import itemgetter
+from collections import OrderedDict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from glass_perception.arrays import Floats
 from glass_perception.errors import GlassError
-from glass_perception.sensors.headers import SECOND, frame_name, frame_of, stamp_of
+from glass_perception.sensors.headers import SECOND
+from glass_perception.sensors.links import HOLD_NS, Link, Sample
+from glass_perception.sensors.tf_messages import transforms_in
 
-HOLD_NS = SECOND // 20  # how far past its samples a transform still counts
-_HISTORY_NS = 10 * SECOND
-_MAX_SAMPLES = 4000
 _MAX_FRAMES = 2000
-
-_Sample = tuple[int, tuple[float, ...]]  # a stamp, and x, y, z with a quaternion
-_stamp = itemgetter(0)
+_FURTHEST = 1e9  # metres
+_ABANDONED_NS = SECOND
 
 
 def moved(points: Floats, transform: Floats) -> Floats:
@@ -38,71 +34,30 @@ def inverted(transform: Floats) -> Floats:
     return inverse
 
 
-@dataclass
-class _Link:
-    """A frame's poses in its parent, in order of time."""
-
-    parent: str
-    child: str
-    static: bool
-    samples: list[_Sample] = field(default_factory=list)
-
-    def add(self, sample: _Sample) -> None:
-        samples = self.samples
-        if self.static or (samples and sample[0] < samples[-1][0] - SECOND):
-            samples.clear()  # replaced, or the clock jumped back
-        insort(samples, sample, key=_stamp)
-        expired = bisect_left(samples, samples[-1][0] - _HISTORY_NS, key=_stamp)
-        del samples[: max(expired, len(samples) - _MAX_SAMPLES)]
-
-    def at(self, stamp_ns: int) -> Floats:
-        index = bisect_left(self.samples, stamp_ns, key=_stamp)
-        start, first = self.samples[max(index - 1, 0)]
-        end, last = self.samples[min(index, len(self.samples) - 1)]
-        if not self.static and not start - HOLD_NS <= stamp_ns <= end + HOLD_NS:
-            gap = f"{abs(stamp_ns - end) / SECOND:.2f} s"
-            span = f"ends {gap} before" if stamp_ns > end else f"starts {gap} after"
-            raise GlassError(
-                f"TF from {self.parent} to {self.child} {span} the stamp; "
-                "check that it is published on the camera's clock, or raise max_wait"
-            )
-        position, rotation = np.array(first[:3]), Rotation.from_quat(first[3:])
-        if end > start:
-            share = (stamp_ns - start) / (end - start)
-            turn = (rotation.inv() * Rotation.from_quat(last[3:])).as_rotvec()
-            position = position + share * (np.array(last[:3]) - position)
-            rotation = rotation * Rotation.from_rotvec(share * turn)
-        pose = np.eye(4)
-        pose[:3, :3], pose[:3, 3] = rotation.as_matrix(), position
-        return pose
-
-
 class TransformTree:
-    """The last ten seconds of TF."""
+    """The last ten seconds of TF. Links that nobody has asked about are kept at 20 Hz at most."""
 
     def __init__(self) -> None:
-        self._links: dict[str, _Link] = {}
+        self.shape = 0  # changes whenever a frame or its parent does
+        self._links: OrderedDict[str, Link] = OrderedDict()  # by child, in order of last update
+        self._rivals: dict[str, Link] = {}  # what the last message said, if it named another link
+        self._asked: set[str] = set()
 
     def add(self, message: Any, *, static: bool = False) -> None:
-        """Takes a TFMessage. As in tf2, a transform that is no rigid motion is ignored."""
-        for entry in message.transforms:
-            parent, child = frame_of(entry), frame_name(entry.child_frame_id)
-            shift, turn = entry.transform.translation, entry.transform.rotation
-            pose = (shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w)
-            if not (math.isfinite(sum(pose)) and abs(math.hypot(*pose[3:]) - 1) < 0.05):
-                continue
-            link = self._links.pop(child, None)
-            if link is None or (link.parent, link.static) != (parent, static):
-                link = _Link(parent, child, static)
-            link.add((stamp_of(entry), pose))
-            self._links[child] = link
-            if len(self._links) > _MAX_FRAMES:
-                # Trackers invent frames without end. The dict is in order of last update.
-                moving = (name for name, other in self._links.items() if not other.static)
-                del self._links[next(moving, child)]
+        """Takes a TFMessage or its bytes. As in tf2, what is no rigid motion is ignored."""
+        wanted = (lambda child, stamp_ns: True) if static else self._wants
+        for parent, child, stamp_ns, pose in transforms_in(message, wanted):
+            norm = math.hypot(*pose[3:])
+            if abs(norm - 1) < 0.05 and math.hypot(*pose[:3]) < _FURTHEST:
+                sample = Sample(stamp_ns, (*pose[:3], *(part / norm for part in pose[3:])))
+                self._add(parent, child, static, sample)
 
     def lookup(self, target: str, source: str, stamp_ns: int) -> Floats:
         """The 4×4 transform that takes points from the source frame to the target frame."""
+        for child, rival in list(self._rivals.items()):
+            # A static transform is sent only once, so it wins when the moving one stays silent.
+            if rival.static and self._links[child].lag(stamp_ns) > _ABANDONED_NS:
+                self._put(rival)
         poses = []
         for chain in self._chains(target, source):
             pose = np.eye(4)
@@ -113,28 +68,69 @@ class TransformTree:
 
     def lag(self, target: str, source: str, stamp_ns: int) -> float:
         """How far TF between two frames is behind a stamp (ns); infinite if they are not joined."""
+        links = self.moving(target, source)
+        return math.inf if links is None else max((link.lag(stamp_ns) for link in links), default=0)
+
+    def moving(self, target: str, source: str) -> list[Link] | None:
+        """The links between two frames that are not static; None if the frames are not joined."""
         try:
             up, down = self._chains(target, source)
         except GlassError:
-            return math.inf
-        return max(
-            (stamp_ns - link.samples[-1][0] for link in up + down if not link.static), default=0
-        )
+            return None
+        return [link for link in up + down if not link.static]
 
-    def _chains(self, target: str, source: str) -> tuple[list[_Link], list[_Link]]:
-        """The links from each frame up to their nearest common ancestor."""
-        above_target, above_source = self._ancestors(target), self._ancestors(source)
-        for common in filter(above_source.__contains__, above_target):
-            return (
-                [self._links[name] for name in above_target[: above_target.index(common)]],
-                [self._links[name] for name in above_source[: above_source.index(common)]],
-            )
-        raise GlassError(
-            f"TF does not join {target!r} and {source!r}; publish it, or correct the frame names"
-        )
+    def rewind(self) -> None:
+        """Takes it as certain that the clock has jumped back."""
+        for link in self._links.values():
+            link.rewind()
 
-    def _ancestors(self, frame: str) -> list[str]:
+    def frames(self) -> Iterable[str]:
+        return sorted({*self._links, *(link.parent for link in self._links.values())})
+
+    def ancestors(self, frame: str) -> list[str]:
+        """The frame, its parent, and so on up to the root."""
         names = [frame]
         while (link := self._links.get(names[-1])) and link.parent not in names:
             names.append(link.parent)
         return names
+
+    def _wants(self, child: str, stamp_ns: int) -> bool:
+        link = self._links.get(child)
+        return link is None or child in self._asked or not 0 < stamp_ns - link.heard_ns < HOLD_NS
+
+    def _add(self, parent: str, child: str, static: bool, sample: Sample) -> None:
+        link, rival = self._links.get(child), self._rivals.pop(child, None)
+        if link and (link.parent, link.static) == (parent, static):
+            link.add(sample)
+            self._links.move_to_end(child)
+        elif rival and (rival.parent, rival.static) == (parent, static):
+            rival.add(sample)
+            self._put(rival)
+        elif link is None or (link.static and static):
+            self._put(Link(parent, child, static, sample))
+        else:
+            self._rivals[child] = Link(parent, child, static, sample)
+
+    def _put(self, link: Link) -> None:
+        self._forget(link.child)
+        self._links[link.child] = link
+        self.shape += 1
+        if len(self._links) > _MAX_FRAMES:  # trackers invent frames without end
+            moving = (name for name, other in self._links.items() if not other.static)
+            self._forget(next(moving, link.child))
+
+    def _forget(self, child: str) -> None:
+        self._links.pop(child, None)
+        self._rivals.pop(child, None)
+        self._asked.discard(child)
+
+    def _chains(self, target: str, source: str) -> tuple[list[Link], list[Link]]:
+        """The links from each frame up to their nearest common ancestor."""
+        above_target, above_source = self.ancestors(target), self.ancestors(source)
+        for common in filter(above_source.__contains__, above_target):
+            up, down = (names[: names.index(common)] for names in (above_target, above_source))
+            self._asked.update(up, down)
+            return [self._links[name] for name in up], [self._links[name] for name in down]
+        raise GlassError(
+            f"TF does not join {target!r} and {source!r}; publish it, or correct the frame names"
+        )

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from glass_perception.settings.fields import Checked, setting
 
+AUTO = "auto"
+
 
 @dataclass(frozen=True, kw_only=True)
 class InputSettings(Checked):
@@ -31,9 +33,14 @@ class InputSettings(Checked):
         "Empty means the camera's robot's.",
     )
     odom_frame: str = setting(
-        "odom", "Continuous frame in which panes are remembered. Empty means no memory."
+        AUTO,
+        "Continuous frame in which panes are remembered. "
+        "auto finds it above the camera in TF. Empty means no memory.",
     )
-    base_frame: str = setting("base_link", "The robot's frame, with z up. Empty means no robot.")
+    base_frame: str = setting(
+        AUTO,
+        "The robot's frame, with z up. auto finds it above the camera in TF. Empty means no robot.",
+    )
     camera_frame: str = setting(
         "", "The colour camera's optical frame. Empty means the one in its headers."
     )
@@ -50,7 +57,7 @@ class InputSettings(Checked):
         0.001, "Size of one unit of 16-bit depth (m).", within=(0.00001, 0.1)
     )
     max_skew: float = setting(
-        0.05, "Largest difference between the stamps of colour and depth (s).", within=(0.0, 1.0)
+        0.1, "Largest difference between the stamps of colour and depth (s).", within=(0.0, 1.0)
     )
     max_wait: float = setting(
         0.5, "Longest that an image waits for its depth and transforms (s).", within=(0.0, 5.0)

@@ -1,3 +1,7 @@
+from dataclasses import replace
+from functools import partial
+from operator import itemgetter
+
 import numpy as np
 import pytest
 from support.sensor_messages import Driver, ns, pose
@@ -204,5 +208,60 @@ def test_a_late_image_is_dropped_but_a_clock_jump_is_followed():
     assert rig.only()[0].stamp_ns == ns(100) and rig.assembler.dropped == 1
     rig.depth(5, metres=3)
     rig.image(5, arrival=100.2)
-    frame, notices = rig.only()
-    assert frame.depth[0, 0] == pytest.approx(3) and "jumped back by 95.0 s" in notices["clock"]
+    assert not rig.ready(100.3)
+    rig.image(5.1, arrival=100.3)
+    first, second = rig.assembler.ready()
+    assert first.decode().depth[0, 0] == pytest.approx(3) and "clock" not in second.notices
+    assert "jumped back by 95.0 s" in first.notices["clock"]
+
+
+@pytest.mark.parametrize("frame", ["optical", "depth"])
+@pytest.mark.parametrize("skew", [0.06, -0.06])
+def test_depth_of_another_moment_is_moved_by_the_drive_in_between(frame, skew):
+    rig, taken = Rig(Role.DEPTH, Role.DEPTH_INFO), []
+    rig.mount()
+    rig.mount("depth")
+    rig.add(Role.DEPTH_INFO, rig.driver.at(0, frame).info(CAMERA), 0)
+    events = []
+    for stamp in 10 + np.arange(6) / 5:  # at 1 m/s towards a wall at x = 14
+        events += [
+            (stamp, partial(rig.odometry, stamp, x=stamp)),
+            (stamp, partial(rig.image, stamp)),
+            (stamp + skew, partial(rig.depth, stamp + skew, 14 - stamp - skew, frame)),
+        ]
+    for now, send in sorted(events, key=itemgetter(0)):
+        send()
+        taken += rig.ready(now)
+    walls = [capture.decode().depth[6, 8] + capture.stamp_ns / 1e9 for capture in taken[1:]]
+    assert walls == pytest.approx([14] * 4, abs=0.002)
+
+
+def test_depth_is_not_moved_by_a_reset_of_the_odometry():
+    rig = Rig(Role.DEPTH)
+    rig.mount()
+    for stamp, x in ((9.9, 1), (10, 1), (10.1, 0), (10.2, 0)):
+        rig.odometry(stamp, x)
+    rig.depth(10.08)
+    rig.image(10)
+    assert (rig.only()[0].depth == 2).all()
+
+
+def test_depth_that_was_stamped_ahead_is_not_kept_for_a_later_image():
+    rig = Rig(Role.DEPTH, **NO_TF)
+    for stamp, metres in ((10.02, 1), (10.6, 2), (10.42, 3), (10.62, 4)):
+        rig.depth(stamp, metres)
+    rig.image(10.6)
+    assert rig.only()[0].depth[0, 0] == 4
+
+
+def test_a_new_calibration_counts_when_it_is_repeated_or_left_standing():
+    rig, wide = Rig(**NO_TF), replace(CAMERA, fx=8.0)
+
+    def camera_at(stamp, sent=None):
+        if sent:
+            rig.add(Role.CAMERA_INFO, rig.driver.at(stamp).info(sent), stamp)
+        rig.image(stamp)
+        return rig.only()[0].camera
+
+    assert [camera_at(stamp, wide) for stamp in (10, 10.1, 10.2)] == [CAMERA, wide, wide]
+    assert [camera_at(11, CAMERA), camera_at(12), camera_at(14)] == [wide, wide, CAMERA]

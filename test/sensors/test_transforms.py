@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from support.sensor_messages import Driver, ns, pose
+from support.sensor_messages import TYPESTORE, Driver, ns, pose
 
 from glass_perception.errors import GlassError
+from glass_perception.sensors.tf_messages import transforms_in
 from glass_perception.sensors.transforms import TransformTree, moved
 
 driver = Driver()
@@ -18,8 +19,8 @@ def tree():
     tree = TransformTree()
     tree.add(driver.at(0, "base").tf("optical", MOUNT), static=True)
     tree.add(driver.at(0, "base").tf("laser", pose(z=0.3)), static=True)
-    drive(tree, 100.5, pose(x=2, yaw=-3.0))
     drive(tree, 100.0, pose(x=1, yaw=3.0))
+    drive(tree, 100.5, pose(x=2, yaw=-3.0))
     return tree
 
 
@@ -43,6 +44,8 @@ def test_a_pose_is_held_only_briefly(tree):
 
 
 def test_a_clock_that_jumps_back_starts_a_new_history(tree):
+    drive(tree, 49.9, pose(x=7))
+    assert tree.lookup("odom", "base", ns(100.5))[0, 3] == 2
     drive(tree, 50, pose(x=7))
     assert tree.lookup("odom", "optical", ns(50))[0, 3] == pytest.approx(7.2)
     assert tree.lag("odom", "optical", ns(100)) == ns(50)
@@ -50,6 +53,7 @@ def test_a_clock_that_jumps_back_starts_a_new_history(tree):
 
 def test_old_samples_are_let_go(tree):
     drive(tree, 200, pose())
+    drive(tree, 200.1, pose())
     with pytest.raises(GlassError):
         tree.lookup("odom", "base", ns(100.25))
 
@@ -64,11 +68,79 @@ def test_endless_new_frames_do_not_push_out_the_static_ones(tree):
 
 
 def test_a_transform_with_nan_is_ignored(tree):
-    drive(tree, 100.25, pose(x=np.nan))
-    assert tree.lookup("odom", "base", ns(100.25))[0, 3] == 1.5
+    for seconds in (100.6, 100.7):
+        drive(tree, seconds, pose(x=np.nan))
+    assert tree.lag("odom", "base", ns(100.5)) == 0
 
 
 def test_a_loop_in_the_tree_does_not_hang_the_look_up(tree):
     tree.add(driver.at(100, "optical").tf("odom", pose()))
     with pytest.raises(GlassError, match="does not join 'map' and 'base'"):
         tree.lookup("map", "base", ns(100))
+
+
+def test_a_reset_is_followed_and_no_pose_lies_halfway_across_it(tree):
+    for seconds in (100.7, 100.9):
+        drive(tree, seconds, pose(x=-40))
+    found = [tree.lookup("odom", "base", ns(seconds))[0, 3] for seconds in (100.58, 100.62, 100.9)]
+    assert found == [2, -40, -40]
+
+
+@pytest.mark.parametrize("speed", [2, 8, 25])
+@pytest.mark.parametrize("rate", [1, 10, 200])
+def test_a_fast_vehicle_is_followed_without_delay(speed, rate):
+    tree = TransformTree()
+    for tick in range(8):
+        drive(tree, 100 + tick / rate, pose(x=speed * tick / rate))
+        tree.lag("odom", "base", 0)
+    for ticks in (1.5, 7):
+        found = tree.lookup("odom", "base", ns(100 + ticks / rate))[0, 3]
+        assert found == pytest.approx(speed * ticks / rate)
+
+
+def test_a_mount_is_corrected_at_once_but_flung_away_only_if_that_is_repeated(tree):
+    def height_after(z):
+        tree.add(driver.at(0, "base").tf("laser", pose(z=z)), static=True)
+        return tree.lookup("base", "laser", 0)[2, 3]
+
+    assert [height_after(z) for z in (0.4, 400, 400, 0.5)] == [0.4, 0.4, 400, 0.5]
+
+
+def test_another_parent_takes_over_when_it_is_named_twice(tree):
+    for seconds, parent in ((100.6, "odom"), (100.7, "lift")):
+        tree.add(driver.at(seconds, "lift").tf("base", pose()))
+        assert tree.ancestors("base") == ["base", parent]
+
+
+def test_a_static_transform_replaces_a_moving_one_that_has_stopped(tree):
+    tree.add(driver.at(0, "odom").tf("base", pose(x=9)), static=True)
+    assert tree.lookup("odom", "base", ns(100.5))[0, 3] == 2
+    assert tree.lookup("odom", "base", ns(102))[0, 3] == 9
+
+
+def test_only_the_links_that_are_asked_about_are_kept_at_their_full_rate(tree):
+    tree.lag("odom", "optical", 0)
+    message = driver.at(101, "odom").tf("base", pose(x=2, yaw=-3.0))
+    message.transforms += driver.tf("wheel", pose()).transforms
+    for tick in range(500):
+        driver.header.stamp.nanosec = ns(tick / 1000)
+        tree.add(message)
+    kept = [len(tree.moving("odom", frame)[0].samples) for frame in ("base", "wheel")]
+    assert kept == [2 + 500, 10]
+
+
+@pytest.mark.parametrize("little_endian", [True, False])
+def test_bytes_give_the_same_transforms_as_the_message_up_to_any_cut(little_endian):
+    def read(source):
+        return list(transforms_in(source, lambda child, stamp_ns: child != "ccc"))
+
+    message = driver.at(-1.5, "").tf("/tür", MOUNT)
+    for length in range(1, 10):  # every alignment
+        driver.at(length, "p" * (length // 2))
+        message.transforms += driver.tf("c" * length, pose(length, yaw=length)).transforms
+    data = bytes(TYPESTORE.serialize_cdr(message, message.__msgtype__, little_endian=little_endian))
+    whole = read(message)
+    assert read(data) == whole and len(whole) == 9
+    for cut in range(len(data)):
+        part = read(data[:cut])
+        assert part == whole[: len(part)] and len(part) < 9
