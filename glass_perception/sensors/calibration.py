@@ -1,10 +1,12 @@
 """The camera model from a CameraInfo message or from ROS's calibration file."""
 
+import codecs
 import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import yaml
 
@@ -24,25 +26,51 @@ _FILE_KEYS = {
     "binning_x": "binning_x",
     "binning_y": "binning_y",
 }
+_OPENCV_STARTS = (b"%YAML:", b"<?xml")
 _ROI_KEYS = ("x_offset", "y_offset", "width", "height")
 _COEFFICIENT_COUNTS = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4, "fisheye": 4}
 
 
 def read_camera(path: Path | str, *, rectified: bool = False) -> Camera:
-    """Reads a calibration file, or a CameraInfo saved from `ros2 topic echo`."""
+    """Reads a calibration file of ROS or OpenCV, or a CameraInfo saved from `ros2 topic echo`."""
     try:
-        with Path(path).open("rb") as file:
-            # BaseLoader leaves numbers as text: YAML 1.1 would not take 1e-05 for one.
-            document = next(yaml.load_all(file, yaml.BaseLoader), None)
+        document = _document(Path(path))
         if not isinstance(document, dict):
             raise GlassError("expected keys such as image_width and camera_matrix")
         saved = {key.lower(): value for key, value in document.items()}
         fields = {name: saved.get(key, saved.get(name)) for name, key in _FILE_KEYS.items()}
+        if saved.get("fisheye_model") in (1, "1"):  # as OpenCV's calibration tutorial writes it
+            fields["distortion_model"] = "fisheye"
         roi = saved.get("roi")
         return _camera(fields, roi if isinstance(roi, dict) else {}, rectified)
     except (OSError, yaml.YAMLError, GlassError) as error:
         cause = " ".join(str(error).split())
         raise GlassError(f"cannot use the camera calibration {path}: {cause}") from error
+
+
+def _document(path: Path) -> Any:
+    with path.open("rb") as file:
+        start = file.read(16).removeprefix(codecs.BOM_UTF8)
+        file.seek(0)
+        if not start.startswith(_OPENCV_STARTS):
+            # BaseLoader leaves numbers as text: YAML 1.1 would not take 1e-05 for one.
+            return next(yaml.load_all(file, yaml.BaseLoader), None)
+    storage, text = cv2.FileStorage(), path.read_text("utf-8-sig", errors="replace")
+    try:
+        storage.open(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+        return _stored(storage.root())
+    except cv2.error as error:
+        raise GlassError(f"OpenCV cannot read it: {error}") from error
+
+
+def _stored(node: cv2.FileNode) -> Any:
+    """A matrix comes as its rows, cols and data, as in ROS's file."""
+    if node.isMap():
+        names = node.keys()
+        return {name: _stored(node.getNode(name)) for name in names}
+    if node.isSeq():
+        return [_stored(node.at(index)) for index in range(node.size())]
+    return node.real() if node.isInt() or node.isReal() else node.string()
 
 
 def camera_from_info(info: Any, *, rectified: bool = False) -> Camera:
@@ -108,12 +136,18 @@ def _distortion(fields: Mapping[str, Any]) -> tuple[tuple[float, ...], bool]:
     if not fisheye and not any(values):
         return (), False
     # ROS's own parser takes a file without a model for plumb_bob.
-    count = _COEFFICIENT_COUNTS.get(model or "plumb_bob")
+    model = model or "plumb_bob"
+    # OpenCV names no model, and Orbbec's driver gives k1, k2, p1, p2, k3 … k6 whatever it names.
+    if model == "plumb_bob" and len(values) >= 8 and any(values[5:]):
+        model = "rational_polynomial"
+    elif fisheye and len(values) == 8 and not any(values[2:4]):
+        values = values[:2] + values[4:]
+    count = _COEFFICIENT_COUNTS.get(model)
     if count is None:
         known = ", ".join(_COEFFICIENT_COUNTS)
         raise GlassError(f"distortion_model must be one of {known}, not {model!r}")
     if any(values[count:]):
-        raise GlassError(f"{model or 'plumb_bob'} has {count} coefficients, not {len(values)}")
+        raise GlassError(f"{model} has {count} coefficients, not {len(values)}")
     return (*values, *[0.0] * count)[:count], fisheye
 
 

@@ -37,6 +37,7 @@ _COLOUR_ENCODINGS: dict[str, tuple[str, int, int | None]] = {
 }
 _DEPTH_ENCODINGS = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4", "64fc1": "f8"}
 _DEPTH_HEADER = struct.Struct("<iff")  # of compressedDepth: an enum, then A and B
+_FURTHEST = 50.0  # no depth camera sees only beyond so many metres, or within as many mm
 
 
 def decode_colour(message: Any) -> Pixels:
@@ -71,7 +72,18 @@ def in_metres(values: Floats, metres_per_unit: float) -> Floats:
     ceiling = np.inf if values.dtype.kind == "f" else 65535  # RealSense's other word for unknown
     depth[(depth <= 0) | (depth >= ceiling)] = np.nan
     depth *= np.float32(metres_per_unit)
+    if values.dtype.kind == "f" and metres_per_unit == 1:
+        _refuse_millimetres(depth[::8, ::8])
     return depth
+
+
+def _refuse_millimetres(depth: Floats) -> None:
+    measured = depth[~np.isnan(depth)]
+    if measured.size and np.mean(measured > _FURTHEST) > 0.99:
+        raise GlassError(
+            f"float depth must be in metres, but its values are about {np.median(measured):.0f}, "
+            "as if in millimetres; divide it by 1000, or give it as 16-bit integers"
+        )
 
 
 def _raw(message: Any, kind: str, channels: int) -> Pixels:

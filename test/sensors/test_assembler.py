@@ -265,3 +265,13 @@ def test_a_new_calibration_counts_when_it_is_repeated_or_left_standing():
 
     assert [camera_at(stamp, wide) for stamp in (10, 10.1, 10.2)] == [CAMERA, wide, wide]
     assert [camera_at(11, CAMERA), camera_at(12), camera_at(14)] == [wide, wide, CAMERA]
+
+
+@pytest.mark.parametrize(("unit", "named"), [(1, False), (1000, True)])
+def test_float_depth_in_millimetres_is_named_but_a_distant_view_is_not(unit, named):
+    rig, metres = Rig(Role.DEPTH, **NO_TF), np.full((12, 16), 300, np.float32)
+    metres[8:], metres[:, 0] = 2, np.inf
+    rig.add(Role.DEPTH, rig.driver.at(10).depth(metres * unit, "32FC1"), 10)
+    rig.image(10)
+    frame, notices = rig.only()
+    assert ("millimetres" in notices.get("depth", "")) == named == (frame.depth is None)
