@@ -37,7 +37,7 @@ class Replay:
         topics: Mapping[Role, str],
         writer: BagWriter,
         report: Report,
-        truth: Callable[[int], Mask | None] | None,
+        truth: Callable[[Frame], Mask | None] | None,
     ) -> None:
         self._job, self._pipeline, self._truth = job, pipeline, truth
         self._writer, self._report = writer, report
@@ -103,7 +103,7 @@ class Replay:
 
     def _true_mask(self, frame: Frame, seconds: float) -> Mask | None:
         try:
-            truth = self._truth(frame.stamp_ns) if self._truth else None
+            truth = self._truth(frame) if self._truth else None
             if truth is not None and truth.shape != frame.image.shape[:2]:
                 sizes = (f"{each.shape[1]}×{each.shape[0]}" for each in (truth, frame.image))
                 raise GlassError("the true mask is {}, but the image is {}".format(*sizes))

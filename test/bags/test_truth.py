@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support.bags import START, recording, replayed
-from support.doorway import PANE
+from support.doorway import PANE, drawn_door
 from support.sensor_messages import Driver, ns
 
 from glass_perception.errors import GlassError
@@ -66,3 +66,40 @@ def test_exported_frames_train_and_score_and_corrections_are_kept(tmp_path):
     report, _ = replayed(tmp_path, recording(2), export=export, masks=str(export), overwrite=True)
     assert report["scores"]["iou_per_frame"] == 0.75
     assert (samples[0].load().glass == HALF).all()
+
+
+def simulated(number, count):
+    """One of several recordings whose clocks all start alike, each with its door elsewhere."""
+    view = drawn_door()
+    return recording(count, view=view._replace(image=np.roll(view.image, 25 * number, axis=1)))
+
+
+def test_bags_with_the_same_stamps_share_a_folder_and_each_keeps_its_corrections(tmp_path):
+    export, counts = tmp_path / "frames", (3, 2, 1, 2)
+    for number, count in enumerate(counts):
+        replayed(tmp_path, simulated(number, count), export=export, overwrite=True)
+    samples = find_samples([export], "train")
+    assert len(samples) == sum(counts)
+    for sample in samples:
+        image, glass, _ = sample.load()
+        assert (glass == (image[..., 2] > 240)).all()
+        Image.fromarray(glass & (np.arange(240) < 120)[:, None]).save(sample.mask)
+    corrected = {sample: sample.digest() for sample in samples}
+    for number, count in reversed(list(enumerate(counts))):
+        job = {"export": export, "masks": str(export), "overwrite": True}
+        scores = replayed(tmp_path, simulated(number, count), **job)[0]["scores"]
+        assert (scores["frames"], scores["iou"]) == (count, 0.5)
+    assert {sample: sample.digest() for sample in find_samples([export], "train")} == corrected
+
+
+def test_a_mask_scores_its_own_picture_even_if_retouched_and_no_other_bags(tmp_path):
+    export = tmp_path / "frames"
+    replayed(tmp_path, simulated(0, 1), export=export)
+    (file,) = (export / "image").iterdir()
+    assert file.name == "0000000100000000000.png"
+    Image.fromarray(drawn_door().image + 9 * (drawn_door().image < 200).astype(np.uint8)).save(file)
+    own, other = (
+        replayed(tmp_path, simulated(number, 1), masks=str(export), overwrite=True)[0]["scores"]
+        for number in (0, 1)
+    )
+    assert own["iou"] == 1 and other is None
