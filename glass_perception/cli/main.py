@@ -33,7 +33,7 @@ COMMANDS = {
 INTERRUPTED = 130
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="glass-perception", description="Finds glass in camera images and places it in space."
     )
@@ -42,7 +42,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_arguments(
             commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         )
-    options = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("glass_perception").setLevel(logging.INFO)
     try:
