@@ -1,5 +1,6 @@
 """Writing a model as ONNX, for runtimes such as TensorRT."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from glass_perception.errors import GlassError
+from glass_perception.inference.tracing import write_traced
 from glass_perception.inference.tuning import probe_image
 from glass_perception.models.checkpoint import Model
 from glass_perception.storage import drafts
 
-OPSET = 18
 TOLERANCE = 1e-3  # of each output's largest value, or of 1
 ONE_FILE_BYTES = 2 * 10**9  # what protobuf can hold
 
@@ -36,17 +37,7 @@ def export_onnx(model: Model, path: Path) -> float:
     network, image = _Calibrated(model).eval(), model.network.resize(probe_image()).contiguous()
     expected = network(image)
     with drafts(path) as draft:
-        torch.onnx.export(
-            network,
-            (image,),
-            str(draft),
-            input_names=["image"],
-            output_names=list(expected),
-            opset_version=OPSET,
-            dynamo=True,
-            external_data=sum(p.nbytes for p in network.parameters()) > ONE_FILE_BYTES,
-            verbose=False,
-        )
+        _write(network, image, list(expected), draft)
         session = onnxruntime.InferenceSession(draft, providers=["CPUExecutionProvider"])
         found = session.run(list(expected), {"image": image.numpy()})
         difference = np.max(
@@ -61,3 +52,19 @@ def export_onnx(model: Model, path: Path) -> float:
                 "upgrade torch, onnxscript and onnxruntime"
             )
     return float(difference)
+
+
+def _write(network: nn.Module, image: Tensor, outputs: list[str], path: Path) -> None:
+    export = partial(
+        torch.onnx.export,
+        network,
+        (image,),
+        input_names=["image"],
+        output_names=outputs,
+        verbose=False,
+    )
+    large = sum(parameter.nbytes for parameter in network.parameters()) > ONE_FILE_BYTES
+    if torch.__version__ < "2.9.0a0":
+        write_traced(export, path, external_data=large)
+    else:
+        export(str(path), opset_version=18, dynamo=True, external_data=large)
