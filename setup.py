@@ -21,7 +21,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         *shared.items(),
     ],
-    # Lower bounds only: a Jetson's own torch and a ROS install's own NumPy must stay in place.
+    # A Jetson's own torch and a ROS install's own NumPy must stay in place.
     install_requires=[
         "accelerate>=1.0",
         "huggingface_hub>=0.34",
@@ -38,15 +38,18 @@ setup(
         "scipy>=1.11",
         "tensorboard>=2.14",
         "threadpoolctl>=3.5",
-        "torch>=2.3",
+        "torch>=2.3.0a0",  # NVIDIA's builds for Jetson are pre-releases
         "tqdm>=4.60",
         "transformers>=4.57",
+        # Version 5 does not work with JetPack 6's torch, and does not tell pip so.
+        "transformers<5; python_version < '3.11'",
         "zstandard>=0.19",
     ],
     extras_require={
         "onnx": ["onnx>=1.16", "onnxruntime>=1.18", "onnxscript>=0.2"],
         "plot": ["matplotlib>=3.5"],
         "show": ["open3d>=0.18"],
+        "test": ["hypothesis", "pytest"],  # colcon runs pytest only if it is named here
     },
     entry_points={
         "console_scripts": [

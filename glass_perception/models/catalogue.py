@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,10 +54,7 @@ def default_config(name: str) -> Any:
 
 def build(name: str, changes: Mapping[str, Any] | None = None) -> "GlassNetwork":
     """The named network with random weights; `changes` are JSON values for fields of its config."""
-    entry = family(name)
-    network_class = getattr(
-        import_module(f"{__package__}.{entry.module}.network"), entry.network_class
-    )
+    network_class = _network_class(name)
     try:
         network: GlassNetwork = network_class(changed(default_config(name), changes or {}))
     except (TypeError, ValueError) as error:
@@ -69,3 +67,18 @@ def count_parameters(name: str) -> int:
 
     with torch.device("meta"):
         return sum(parameter.numel() for parameter in build(name).parameters())
+
+
+def _network_class(name: str) -> Any:
+    entry = family(name)
+    try:
+        module = import_module(f"{__package__}.{entry.module}.network")
+    except ModuleNotFoundError:
+        raise
+    except (ImportError, NameError, AttributeError) as error:
+        # These libraries need a recent torch, and do not tell pip so.
+        raise GlassError(
+            f"transformers or peft does not work with torch {version('torch')} ({error}), and "
+            f"{name} needs them: pip install 'transformers<5', or upgrade torch"
+        ) from error
+    return getattr(module, entry.network_class)

@@ -47,3 +47,12 @@ def test_a_whole_number_may_be_written_with_a_point():
 def test_a_config_is_its_own_valid_change(name):
     config = catalogue.default_config(name)
     assert changed(config, asdict(config)) == config
+
+
+def test_libraries_that_need_a_newer_torch_are_named(monkeypatch):
+    def as_transformers_5_on_torch_2_3(module):
+        raise NameError("name 'nn' is not defined")
+
+    monkeypatch.setattr(catalogue, "import_module", as_transformers_5_on_torch_2_3)
+    with pytest.raises(GlassError, match="pip install 'transformers<5', or upgrade torch"):
+        catalogue.build("lgnet-small")
