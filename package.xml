@@ -26,6 +26,7 @@
   <test_depend>cv_bridge</test_depend>
   <test_depend>launch_pytest</test_depend>
   <test_depend>lifecycle_msgs</test_depend>
+  <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>sensor_msgs_py</test_depend>
 

@@ -1,13 +1,28 @@
 import os
 import resource
+import sys
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+# Not in pyproject.toml, because the pytest of ROS 2 Humble has no such setting.
+TESTS = Path(__file__).resolve().parent
+sys.path[:0] = [str(TESTS.parent), str(TESTS)]
+
+# Tests must never meet the robot that they run on.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+for name in ("ROS_DISCOVERY_SERVER", "ROS_STATIC_PEERS"):
+    os.environ.pop(name, None)
 # Some tests import these libraries before the package can switch their usage statistics off.
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+pytest_plugins = ["environment.system_python"]
+# Before pytest 8, a conftest.py that cannot be imported would end the whole run.
+collect_ignore = [] if find_spec("rclpy") and find_spec("rosbags") else ["ros"]
 
 
 @pytest.fixture(scope="session")

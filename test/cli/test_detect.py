@@ -74,7 +74,7 @@ def test_show_is_refused_without_a_display(tmp_path, monkeypatch, capsys):
 
 
 def test_open3d_reads_the_cloud(data, tmp_path):
-    open3d = pytest.importorskip("open3d", exc_type=ImportError)  # also without libGL
+    open3d = pytest.importorskip("open3d")
     source = data / "realsense"
     depth = ["--depth", source / "depth" / "30.png", "--camera", source / "camera.yaml"]
     assert command("detect", source / "image" / "30.jpg", *depth, "--out", tmp_path) == 0
