@@ -1,15 +1,20 @@
 import pytest
 import torch
 from safetensors.torch import save_file
-from transformers import Dinov2Model
+from transformers import Dinov2Config, Dinov2Model
 
 from glass_perception.errors import GlassError
-from glass_perception.models import catalogue
+from glass_perception.models import catalogue, hub
 
 
 @pytest.fixture(scope="module")
-def reference():
-    return Dinov2Model.from_pretrained("facebook/dinov2-small")
+def reference(tmp_path_factory):
+    """From the pinned weights alone, which is all that an offline computer has cached."""
+    folder = tmp_path_factory.mktemp("dinov2")
+    state = hub.pretrained_state("facebook/dinov2-small")
+    save_file(state, folder / hub.WEIGHTS_FILE, {"format": "pt"})
+    config = Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518, patch_size=14)
+    return Dinov2Model.from_pretrained(folder, config=config)
 
 
 @pytest.mark.parametrize("rank", [0, 4])
