@@ -22,9 +22,7 @@ def main() -> None:
             began = time.process_time()
             hazards = memory.update(*view, Quality.GOOD)
             spent = time.process_time() - began
-            costs.append(
-                (1e3 * spent, hazards.obstacles.nbytes / 1e3, hazards.clearing.nbytes / 1e3)
-            )
+            costs.append((1e3 * spent, hazards.obstacles.size * 4e-3, hazards.clearing.size * 4e-3))
             if number % BLOCK == 0:
                 ms, obstacles, clearing = np.transpose(costs[-BLOCK:])
                 print(

@@ -22,14 +22,16 @@
     # there is one.
     scan: ""
 
-    # Transform topic. Static transforms are read from this plus _static.
-    tf: "/tf"
+    # Transform topic. Static transforms are read from this plus _static. Empty means the camera's
+    # robot's.
+    tf: ""
 
-    # Continuous frame in which panes are remembered. Empty means no memory.
-    odom_frame: "odom"
+    # Continuous frame in which panes are remembered. auto finds it above the camera in TF. Empty
+    # means no memory.
+    odom_frame: "auto"
 
-    # The robot's frame, with z up. Empty means no robot.
-    base_frame: "base_link"
+    # The robot's frame, with z up. auto finds it above the camera in TF. Empty means no robot.
+    base_frame: "auto"
 
     # The colour camera's optical frame. Empty means the one in its headers.
     camera_frame: ""
@@ -45,7 +47,7 @@
     depth_scale: 0.001
 
     # Largest difference between the stamps of colour and depth (s). From 0 to 1.
-    max_skew: 0.05
+    max_skew: 0.1
 
     # Longest that an image waits for its depth and transforms (s). From 0 to 5.
     max_wait: 0.5
@@ -67,8 +69,23 @@
     # float32, bfloat16, float16.
     precision: "auto"
 
+    # Most CPU threads to compute on. 0 means half of the cores, but at least 2 and at most 8. From
+    # 0 to 256.
+    threads: 0
+
     # Probability above which a pixel is glass. From 0.01 to 0.99. Live.
     threshold: 0.5
+
+    # Time with images too poor to find glass in, after which nothing is published (s). 0 means
+    # never, for robots that must drive in the dark on remembered glass. From 0 to 3600. Live.
+    blind_timeout: 1.0
+
+    # Whatever stays at a smaller depth than this is the robot's own body (m). 0 means nothing. From
+    # 0 to 2.
+    body_range: 0.35
+
+    # Image file, white where the camera sees the robot's own body and black elsewhere.
+    body_mask: ""
 
     # Glass further away than this is not placed (m). From 0.5 to 50. Live.
     max_range: 8.0
@@ -99,3 +116,6 @@
 
     # Time without an image after which the diagnostics report an error (s). From 0.1 to 600. Live.
     camera_timeout: 2.0
+
+    # Most frames to process in a second. 0 means as many as the computer can. From 0 to 1000. Live.
+    max_rate: 0.0

@@ -23,12 +23,15 @@ class RangeSource(str, Enum):
 
 
 class Quality(str, Enum):
-    """How far an image can be trusted. Only a good one is evidence that there is no glass."""
+    """Any image can show that there is glass. Only a good one shows that there is none."""
 
     GOOD = "good"
     DARK = "dark"
     BLURRED = "blurred"
-    FLAT = "flat"
+    OVEREXPOSED = "overexposed"
+    FLAT = "flat"  # no edge in any direction: a plain wall, or a covered or fogged lens
+    BLACK = "almost black"  # in these two, the network misses most glass
+    WHITE = "almost white"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,7 @@ class Frame:
     base_from_camera: Floats | None = None  # 4×4; the base frame has z up
     odom_from_camera: Floats | None = None  # 4×4; the odometry frame has z up
     odom_frame: str = "odom"  # its name in TF
+    body: Mask | None = None  # H×W: where the image shows the robot itself
 
     def __post_init__(self) -> None:
         if self.image.ndim != 3 or self.image.shape[2] != 3 or self.image.dtype != "uint8":
@@ -65,6 +69,8 @@ class Frame:
                 f"the camera is calibrated for {self.camera.width}×{self.camera.height}, "
                 f"but the image is {size[1]}×{size[0]}"
             )
+        if self.body is not None and (self.body.shape != size or self.body.dtype != "bool"):
+            raise GlassError("the body must be a boolean mask of the image's size")
         if self.depth is None:
             return
         if self.camera is None:
@@ -135,5 +141,6 @@ class Hazards:
 
     in_odom: bool  # whether coordinates are in the odometry frame; if not, the optical frame
     panes: tuple[Pane, ...]
-    obstacles: Floats  # N×3 float32, nearest first
-    clearing: Floats  # N×3 float32: ends of rays from the camera that cross no glass
+    # In double precision, since odometry may count from a map's origin, thousands of km away.
+    obstacles: Floats  # N×3, nearest first
+    clearing: Floats  # N×3: ends of rays from the camera that cross no glass

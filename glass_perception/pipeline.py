@@ -6,12 +6,15 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from glass_perception.arrays import Pixels
-from glass_perception.errors import GlassError
-from glass_perception.frame import Frame, Glazing, Hazards, Quality, Segmentation
+from glass_perception.frame import Frame, Glazing, Hazards, Segmentation
+from glass_perception.geometry.gravity import known_down
 from glass_perception.geometry.panes import find_panes
 from glass_perception.mapping.memory import PaneMemory
 from glass_perception.result import Result
+from glass_perception.sensors.blindness import BlindnessWatch
+from glass_perception.sensors.body import OwnBody, painted_out, without_body
 from glass_perception.sensors.quality import assess
+from glass_perception.sensors.upright import quarter_turns, turned, turned_back
 from glass_perception.settings import Settings
 
 DEFAULTS = Settings()
@@ -34,6 +37,8 @@ class Pipeline:
         self.settings = settings
         self.segmenter = segmenter
         self.memory = PaneMemory(settings)
+        self._body = OwnBody(settings, settings.floor_offset)
+        self._blindness = BlindnessWatch()
         self._thread_pools = ThreadpoolController()
 
     def retune(self, settings: Settings) -> None:
@@ -41,12 +46,16 @@ class Pipeline:
         self.settings = self.memory.settings = settings
 
     def process(self, frame: Frame) -> Result:
-        quality = assess(frame.image)
-        if quality is Quality.FLAT:
-            raise GlassError("the image is flat: uncover the lens, or check the light and exposure")
-        segmentation = self.segmenter(frame.image, self.settings.threshold)
+        """Raises CannotSeeError instead of reporting no glass in images that could show none."""
+        frame = self._body.found_in(frame)
+        image = painted_out(frame)
+        quality = assess(image)
+        self._blindness.check(frame, quality, self.settings.blind_timeout)
+        turns = quarter_turns(known_down(frame))
+        found = self.segmenter(turned(image, turns), self.settings.threshold)
+        segmentation = without_body(turned_back(found, turns), frame.body)
         if frame.camera is None:
-            nothing = np.empty((0, 3), np.float32)
+            nothing = np.empty((0, 3))
             glazing = Glazing((), np.full(segmentation.mask.shape, -1, np.int16))
             hazards = Hazards(False, (), nothing, nothing)
         else:

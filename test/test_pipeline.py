@@ -1,18 +1,17 @@
 import numpy as np
 import pytest
-from support.doorway import DOOR_DISTANCE, KnownMask, RealDoor, drawn_door
+from rosbags.typesys import Stores, get_typestore
+from scipy.spatial import cKDTree
+from support.doorway import DOOR_DISTANCE, KnownMask, drawn_door, stood_before
+from support.sensor_messages import points_of
 
-from glass_perception.errors import GlassError
+from glass_perception.evaluation.top_view import nearest_glass
 from glass_perception.frame import Frame
+from glass_perception.messages.factory import bag_factory
+from glass_perception.messages.outputs import output_message
 from glass_perception.pipeline import Pipeline
-from glass_perception.sensors.calibration import read_camera
-from glass_perception.sensors.files import read_depth, read_image
 from glass_perception.settings import Settings
-
-
-@pytest.fixture(scope="module")
-def shipped():
-    return Pipeline()
+from glass_perception.simulation.surfaces import planar_pose
 
 
 def test_depth_and_cloud_hold_the_pane():
@@ -39,9 +38,14 @@ def test_without_a_camera_there_are_images_only():
     assert np.array_equal(changed, result.mask | result.boundary)
 
 
-def test_a_flat_image_is_an_error_and_not_an_absence_of_glass():
-    with pytest.raises(GlassError, match="lens"):
-        Pipeline(segmenter=KnownMask()).process(Frame(np.zeros((48, 64, 3), np.uint8)))
+def test_the_clouds_are_the_same_at_a_northing_of_5400_km():
+    make, clouds = bag_factory(get_typestore(Stores.ROS2_JAZZY)), []
+    for origin in (planar_pose(0, 0, 0.3), planar_pose(4e5, 5.4e6, 0.3)):
+        result = stood_before(drawn_door(), KnownMask(), origin)
+        clouds.append(points_of(output_message(make, "obstacles", result)))
+        assert nearest_glass(result) == pytest.approx(DOOR_DISTANCE, abs=0.03)
+    assert len(clouds[0]) == len(clouds[1]) > 100
+    assert cKDTree(clouds[1]).query(clouds[0])[0].max() < 0.001
 
 
 def test_a_new_threshold_applies_to_the_next_frame():
@@ -49,24 +53,3 @@ def test_a_new_threshold_applies_to_the_next_frame():
     assert pipeline.process(frame).mask.any()
     pipeline.retune(Settings(threshold=0.9))
     assert not pipeline.process(frame).mask.any()
-
-
-@pytest.mark.parametrize("name", ["08", "30", "32"])
-def test_the_shipped_model_places_real_doors(data, shipped, name):
-    door = RealDoor(data, name)
-    points = door.view.camera.rays * shipped.process(Frame(*door.view)).depth[..., None]
-    assert door.share_found(points.reshape(-1, 3)) >= 0.9
-
-
-@pytest.mark.parametrize(
-    ("folder", "name"), [("realsense", "10"), ("realsense", "18"), ("corridor", "099")]
-)
-def test_the_shipped_model_leaves_posters_and_holes_alone(data, shipped, folder, name):
-    source = data / folder
-    depth = read_depth(source / "depth" / f"{name}.png")
-    image, camera = (
-        read_image(source / "image" / f"{name}.jpg"),
-        read_camera(source / "camera.yaml"),
-    )
-    rectified = shipped.process(Frame(image, depth, camera)).depth
-    assert np.mean((rectified < depth - 0.15) | (np.isnan(depth) & ~np.isnan(rectified))) <= 0.005

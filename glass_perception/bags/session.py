@@ -67,7 +67,7 @@ def replay_bag(
             "faults": faults,
             "failed_checks": _failed_checks(job, report.scores.summary()),
         }
-        summary = report.summary(about, time.monotonic() - started)
+        summary = report.summary(about, time.monotonic() - started, pipeline.memory.known_panes())
         report.write(job.out, summary)
     return summary
 

@@ -14,7 +14,7 @@ from glass_perception.arrays import Mask
 from glass_perception.evaluation.sequence import SequenceScores
 from glass_perception.evaluation.timeline import Timeline
 from glass_perception.evaluation.top_view import TopView
-from glass_perception.frame import Hazards, Quality
+from glass_perception.frame import Hazards, Pane, Quality
 from glass_perception.result import Result
 from glass_perception.storage import atomic
 
@@ -76,7 +76,7 @@ class Report:
         for sentence in notices:
             self.notice(seconds, sentence)
         if result.quality is not Quality.GOOD:
-            self.notice(seconds, f"The image is {result.quality.value}, so it gives no evidence")
+            self.notice(seconds, f"The image is {result.quality.value}, so it removes no glass")
         iou = self.scores.add(result.segmentation, truth)
         self._timeline.add(seconds, result, latency, truth, iou)
         self._top_view.add(seconds, result)
@@ -84,9 +84,12 @@ class Report:
         self._hazards = result.hazards
         self._period = (self._period[0] if self._period else seconds, seconds)
 
-    def summary(self, about: dict[str, Any], elapsed: float) -> dict[str, Any]:
+    def summary(
+        self, about: dict[str, Any], elapsed: float, remembered: tuple[Pane, ...] | None = None
+    ) -> dict[str, Any]:
         """Two runs on the same frames differ only in `timing`."""
         spans, hazards = self._timeline.spans, self._hazards
+        panes = hazards.panes if hazards and remembered is None else remembered or ()
         first, last = self._period or (0, 0)
         unsteady = ("slowest_ms", "picture")
         distances = [span.nearest_m for span in spans if span.nearest_m is not None]
@@ -100,8 +103,8 @@ class Report:
             "notices": self._notices.as_json(),
             "driven_m": self._top_view.driven,
             "nearest_glass_m": min(distances, default=None),
-            "panes_frame": hazards and ("odom" if hazards.in_odom else "camera"),
-            "panes": [pane.as_json() for pane in hazards.panes] if hazards else [],
+            "panes_frame": hazards and ("camera" if remembered is None else "odom"),
+            "panes": [pane.as_json() for pane in panes],
             "timeline": [
                 {name: value for name, value in vars(span).items() if name not in unsteady}
                 for span in spans

@@ -7,7 +7,6 @@ import numpy as np
 from glass_perception.arrays import Floats
 from glass_perception.frame import Frame
 from glass_perception.result import Result
-from glass_perception.sensors.transforms import moved
 
 _MOST_PLACES = 2000
 _MOST_WALL_CELLS = 20_000
@@ -25,7 +24,7 @@ def nearest_glass(result: Result) -> float | None:
     if not len(result.hazards.obstacles):
         return None
     camera, plan_from_hazards = _poses(result)
-    point = moved(result.hazards.obstacles[:1], plan_from_hazards)[0]
+    point = _in_plan(result.hazards.obstacles[:1], plan_from_hazards)[0]
     return float(np.linalg.norm(point[:2] - camera[:2, 3]))
 
 
@@ -33,7 +32,7 @@ def plan_of(result: Result) -> dict[str, Any]:
     """The camera's place and heading, and the nearest known panes as lines."""
     camera, plan_from_hazards = _poses(result)
     lines = [
-        (_ends(moved(pane.corners, plan_from_hazards)[:, :2]), pane.source.value)
+        (_ends(_in_plan(pane.corners, plan_from_hazards)[:, :2]), pane.source.value)
         for pane in result.hazards.panes
     ]
     lines.sort(key=lambda line: float(np.linalg.norm(line[0] - camera[:2, 3], axis=1).min()))
@@ -91,8 +90,8 @@ class TopView:
             points = frame.camera.rays[::step, ::step] * frame.depth[::step, ::step, None]
         else:
             return
-        points = moved(points[np.linalg.norm(points, axis=-1) < _WALL_RANGE], pose)
-        height = (moved(frame.ranges.origin, pose) if frame.ranges else pose[:3, 3])[2]
+        points = _in_plan(points[np.linalg.norm(points, axis=-1) < _WALL_RANGE], pose)
+        height = (_in_plan(frame.ranges.origin, pose) if frame.ranges else pose[:3, 3])[2]
         level = points[abs(points[:, 2] - height) < _WALL_BAND, :2]
         self._walls.update(map(tuple, np.floor(level / self._wall_cell).astype(int).tolist()))
         if len(self._walls) > _MOST_WALL_CELLS:
@@ -115,6 +114,11 @@ def _poses(result: Result) -> tuple[Floats, Floats]:
     if result.hazards.in_odom and pose is not None:
         return pose, np.eye(4)
     return _PLAN_FROM_OPTICAL, _PLAN_FROM_OPTICAL
+
+
+def _in_plan(points: Floats, transform: Floats) -> Floats:
+    """In double precision, since the plan's origin may be thousands of km away."""
+    return np.asarray(points @ transform[:3, :3].T + transform[:3, 3], np.float64)
 
 
 def _ends(corners: Floats) -> Floats:

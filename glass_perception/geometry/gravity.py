@@ -11,11 +11,16 @@ PATCHES_ACROSS = 32
 LEEWAYS = np.sin(np.radians([40, 30, 20, 12, 8]))
 
 
+def known_down(frame: Frame) -> Floats | None:
+    """The direction of gravity in the optical frame, if the transforms give it."""
+    pose = frame.odom_from_camera if frame.base_from_camera is None else frame.base_from_camera
+    return None if pose is None else -pose[2, :3]
+
+
 def find_down(frame: Frame) -> Floats:
     """The direction of gravity in the optical frame. With no evidence, the image's own."""
-    for pose in (frame.base_from_camera, frame.odom_from_camera):
-        if pose is not None:
-            return np.asarray(-pose[2, :3])
+    if (known := known_down(frame)) is not None:
+        return known
     down = np.array([0.0, 1.0, 0.0])
     if frame.depth is None or frame.camera is None:
         return down

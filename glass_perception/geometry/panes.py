@@ -26,7 +26,7 @@ def find_panes(frame: Frame, segmentation: Segmentation, settings: PaneSettings)
     assert frame.camera is not None
     if not segmentation.mask.any():
         return Glazing((), np.full(segmentation.mask.shape, -1, np.int16))
-    view = LevelView(frame.camera, find_down(frame))
+    view = LevelView(frame.camera, find_down(frame), frame.body)
     floor = _floor(view, frame, settings)
     sources = _sources(view, frame, segmentation, floor)
     # Depth has a frame to go by, which outweighs a mask that spills onto a glossy floor.

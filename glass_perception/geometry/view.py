@@ -24,8 +24,9 @@ def remapped(image: Pixels | Floats, places: Integers) -> Pixels | Floats:
 
 
 class LevelView:
-    def __init__(self, camera: Camera, down: Floats) -> None:
-        self.camera = camera
+    def __init__(self, camera: Camera, down: Floats, body: Mask | None = None) -> None:
+        """The robot's `body` is out of view, so that its edge is no edge of glass."""
+        self.camera, self._body = camera, body
         self.level_from_camera = level_axes(down).astype(np.float32)
 
         stride = max(1, max(camera.width, camera.height) // 160)
@@ -53,7 +54,10 @@ class LevelView:
         right, down, ahead = self.level_from_camera[..., None, None]
         rays = right * self.headings[0] + ahead * self.headings[1] + down * slopes[:, None]
         pixels = np.rint(self.camera.project(np.moveaxis(rays, 0, -1)))
-        return np.fmax(pixels, -1).astype(np.int16), rays[2]
+        pixels = np.fmax(pixels, -1).astype(np.int16)
+        if self._body is not None:
+            pixels[remapped(self._body.view(np.uint8), pixels) > 0] = -1
+        return pixels, rays[2]
 
     def cells_of(self, mask: Mask) -> Mask:
         return remapped(np.ascontiguousarray(mask).view(np.uint8), self._pixels).view(bool)
@@ -78,7 +82,8 @@ class LevelView:
         cells = np.where(self.visible, cells, cv2.dilate(cells, np.ones((3, 3), np.uint8)))
         coarse = remapped(cells, self._cells)
         size = (self.camera.width, self.camera.height)
-        return cv2.resize(coarse, size, interpolation=cv2.INTER_NEAREST)
+        image = cv2.resize(coarse, size, interpolation=cv2.INTER_NEAREST)
+        return image if self._body is None else image * ~self._body
 
     @cached_property
     def _cells(self) -> Integers:

@@ -11,6 +11,7 @@ from glass_perception.arrays import Pixels
 from glass_perception.errors import NetworkError
 from glass_perception.frame import Segmentation
 from glass_perception.inference.device import choose_device
+from glass_perception.inference.threads import Courtesy, limit_threads
 from glass_perception.inference.tuning import tune
 from glass_perception.models.blocks.boundary import mask_edge
 from glass_perception.models.checkpoint import Model, load_model
@@ -35,6 +36,8 @@ class NetworkSegmenter:
     def __init__(self, settings: NetworkSettings, model: Model | None = None) -> None:
         """Loads the model that the settings name, unless one is given."""
         self.device = choose_device(settings.device)
+        limit_threads(settings.threads)
+        self._courtesy = Courtesy()
         model = model or load_model(settings.model, settings.weights, settings.backbone)
         self.tuned = tune(model.network, self.device, settings.precision)
         self.temperature = model.temperature
@@ -43,7 +46,8 @@ class NetworkSegmenter:
 
     def __call__(self, image: Pixels, threshold: float) -> Segmentation:
         try:
-            return self._segment(image, threshold)
+            with self._courtesy.watching():
+                return self._segment(image, threshold)
         except torch.cuda.OutOfMemoryError as error:
             torch.cuda.empty_cache()
             raise NetworkError(

@@ -20,6 +20,7 @@ SLIP = 0.4  # metres
 CLEAR_SHARE = 0.7
 FOOT_MARGIN = 0.05  # metres
 FOOT_ERROR = 0.025  # of the range: a strip's bottom is the lowest that a ragged mask ever reached
+WHOLE_VIEW = 0.95
 SIGHT_MARGIN = 1.0  # metres past the range at which panes are placed
 
 
@@ -111,7 +112,10 @@ class Evidence:
 
     def framed(self) -> bool:
         """Whether an edge of the glass is in view, rather than glass from side to side."""
-        return bool(self.mask[::8, ::8].mean() < 0.95)
+        covered = self.mask[::8, ::8]
+        if self.frame.body is not None:
+            covered = covered | self.frame.body[::8, ::8]
+        return bool(covered.mean() < WHOLE_VIEW)
 
     def _columns(self, strips: Strips) -> _Columns:
         camera, view, heights = self.frame.camera, self.view, self.heights
@@ -123,6 +127,8 @@ class Evidence:
         shown = np.isfinite(pixels[..., 0]) & (heights <= strips["top"][:, None])
         u, v = np.fmax(np.rint(pixels[..., 0]), 0), np.fmax(np.rint(pixels[..., 1]), 0)
         pixel = v.astype(np.int32) * camera.width + u.astype(np.int32)
+        if self.frame.body is not None:
+            shown &= ~self.frame.body.take(pixel)
         offset = strips["place"] - view.eye
         tolerance = (0.05 + 0.015 * np.abs(offset) + 2 * strips["sigma"])[:, None]
         tolerance, depth = tolerance.astype(np.float32), np.maximum(points[..., 2], 1e-3)

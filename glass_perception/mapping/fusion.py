@@ -39,8 +39,11 @@ class Merged(NamedTuple):
     undecided: Mask  # old strips in line with new ones that are not yet credible
 
 
-def merge(old: Strips, new: Strips, view: Viewpoint) -> Merged:
-    """`new` carries the credit of its own sighting. Both are changed in place."""
+def merge(old: Strips, new: Strips, view: Viewpoint, *, supersede: bool) -> Merged:
+    """`new` carries the credit of its own sighting. Both are changed in place.
+
+    Without `supersede`, a confirmed strip gives way only to one that is the same glass.
+    """
     if not len(old) or not len(new):
         new["confirmed"] = new["credit"] >= CONFIRMED_AT
         return Merged(new, *np.zeros((3, len(old)), bool))
@@ -87,6 +90,7 @@ def merge(old: Strips, new: Strips, view: Viewpoint) -> Merged:
     # Glass further off than a bound allows is other glass.
     could_be = was_bound & (near_enough | (behind > 0))
     improved = agrees | (could_be & (aligned | (~now_bound & (apart < BOUND_SPREAD))))
+    improved &= supersede | ~old["confirmed"]
     replaced = (same | (improved & new["confirmed"][partner])) & ~needed
     adjoins = (np.abs(old["place"] - facing["place"]) < ADJOINING) & (np.abs(behind) < SAME_PLANE)
     _adopt(old, new.take(partner), adjoins & ~was_bound & ~now_bound & ~turned)

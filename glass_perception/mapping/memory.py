@@ -9,7 +9,9 @@ from glass_perception.arrays import Floats, Integers, Mask
 from glass_perception.frame import Frame, Glazing, Hazards, Pane, Quality
 from glass_perception.mapping.clearing import Ledger
 from glass_perception.mapping.evidence import Evidence
-from glass_perception.mapping.lattice import snapped
+from glass_perception.mapping.fusion import SAME_PLANE
+from glass_perception.mapping.horizon import Horizon
+from glass_perception.mapping.lattice import SPACING, snapped
 from glass_perception.mapping.store import StripStore
 from glass_perception.mapping.strips import (
     NO_STRIPS,
@@ -27,6 +29,7 @@ LOWEST_ROW = 0.1  # above the floor
 MONITOR_ROW = 0.3  # above the base frame; Nav2's collision monitor watches 0.05 to 0.5 m
 TIME_JUMP = 0.5  # seconds; a smaller step back is two frames out of order
 STEP_LIMITS = (0.01, 1.0)  # seconds that one frame can stand for
+MURKY = (Quality.DARK, Quality.FLAT, Quality.BLACK, Quality.WHITE)
 BOUND_RANGE = 3.0  # metres
 HELD_RANGE = 1.5  # metres; remembered glass this close is published even without odometry
 
@@ -39,8 +42,9 @@ class PaneMemory:
         self._store = StripStore()
         self._ledger = Ledger()
         self._stamp_ns: int | None = None
+        self._odom_frame = ""
         self._located: tuple[int, Viewpoint] | None = None  # the last frame with odometry
-        # Without odometry: the last good frame's strips, and the marks of each frame since.
+        # Without odometry: the strips since the last good frame, and the marks of each frame.
         self._glimpse = NO_STRIPS
         self._glimpse_ledger = Ledger()
         self._unlocated: deque[tuple[int, Floats]] = deque(maxlen=60)
@@ -58,20 +62,31 @@ class PaneMemory:
         seen = cut_strips(glazing.panes, view, height)
         if view.floor_known:
             seen = evidence.sighted(seen)
+        good = quality is Quality.GOOD
+        if quality in MURKY and not evidence.framed():
+            seen = NO_STRIPS  # a network takes murk for a pane that fills the view
         if frame.odom_from_camera is None:
-            return self._frame_by_frame(frame, seen, view, quality, seconds)
+            return self._frame_by_frame(frame, seen, view, good, seconds)
 
+        if frame.odom_frame != self._odom_frame:  # places in one frame mean nothing in another
+            self._odom_frame, self._store = frame.odom_frame, StripStore()
         self._locate_marks(frame.stamp_ns, view)
         self._store.travel(view.eye, self.settings.forget_after)
-        if quality is Quality.GOOD:
-            self._store.observe(seen, evidence, seconds)
+        self._store.observe(seen, evidence, seconds, good)
         strips = self._store.strips
         marked = _nearest_first(strips, np.flatnonzero(_in_the_way(strips, view)), view)
         glass = np.concatenate([strips["place"], seen["place"]])
-        rays = self._ledger.settle(marked["place"], glass, _sure(seen, quality), view.eye, seconds)
+        rays = self._ledger.settle(marked["place"], glass, _sure(seen, good), view.eye, seconds)
         obstacles, clearing = self._clouds(marked, rays, view)
         outlined = marked.compress(np.abs(marked["place"] - view.eye) < self.settings.max_range)
-        return Hazards(True, outline_panes(outlined, view), *_packed(obstacles, clearing))
+        return Hazards(True, outline_panes(outlined, view), obstacles, clearing)
+
+    def known_panes(self) -> tuple[Pane, ...] | None:
+        """All the marked glass, however far off, in the odometry frame; None without one."""
+        if self._located is None:
+            return None
+        view, strips = self._located[1], self._store.everything
+        return outline_panes(strips.compress(_in_the_way(strips, view)), view)
 
     def _advance(self, stamp_ns: int) -> float:
         elapsed = np.inf if self._stamp_ns is None else (stamp_ns - self._stamp_ns) / 1e9
@@ -81,21 +96,20 @@ class PaneMemory:
         return float(np.clip(elapsed, *STEP_LIMITS))
 
     def _frame_by_frame(
-        self, frame: Frame, seen: Strips, view: Viewpoint, quality: Quality, seconds: float
+        self, frame: Frame, seen: Strips, view: Viewpoint, good: bool, seconds: float
     ) -> Hazards:
-        if quality is Quality.GOOD:
-            self._glimpse = seen
+        self._glimpse = seen if good else _added(self._glimpse, seen, view)
         strips = join(self._glimpse, self._held(view))
         marked = _nearest_first(strips, np.arange(len(strips)), view)
         places = marked["place"]
         glass = np.concatenate([places, seen["place"]])
-        rays = self._glimpse_ledger.settle(places, glass, _sure(seen, quality), view.eye, seconds)
+        rays = self._glimpse_ledger.settle(places, glass, _sure(seen, good), view.eye, seconds)
         if self._store.strips["confirmed"].any():
             rays = rays[:0]  # any ray might cross glass whose place is now unknown
         obstacles, clearing = (view.to_camera(each) for each in self._clouds(marked, rays, view))
         self._unlocated.append((frame.stamp_ns, obstacles[1::3]))
         panes = tuple(_seen_from(view, pane) for pane in outline_panes(marked, view))
-        return Hazards(False, panes, *_packed(obstacles, clearing))
+        return Hazards(False, panes, obstacles, clearing)
 
     def _held(self, view: Viewpoint) -> Strips:
         """Glass that was close when odometry stopped, as if the robot had not moved since."""
@@ -143,18 +157,23 @@ def _in_the_way(strips: Strips, view: Viewpoint) -> Mask:
     return np.asarray(strips["confirmed"] & (~is_bound(strips) | (closest < BOUND_RANGE)))
 
 
-def _sure(seen: Strips, quality: Quality) -> Places:
+def _added(old: Strips, seen: Strips, view: Viewpoint) -> Strips:
+    """What was seen, and the old strips that it does not stand at or before."""
+    offsets = old["place"] - view.eye
+    glass = Horizon(seen["place"] - view.eye, half_width=SPACING).towards(offsets)
+    kept = old.compress(glass > np.abs(offsets) + SAME_PLANE)
+    kept["pane"] += seen["pane"].max(initial=0)
+    return join(seen, kept)
+
+
+def _sure(seen: Strips, good: bool) -> Places:
     """Only a good frame shows that the space around its glass is free."""
-    return seen["place"] if quality is Quality.GOOD else NO_STRIPS["place"]
+    return seen["place"] if good else NO_STRIPS["place"]
 
 
 def _nearest_first(strips: Strips, chosen: Integers, view: Viewpoint) -> Strips:
     order = np.argsort(np.abs(snapped(strips["place"][chosen]) - view.eye))
     return np.asarray(strips.take(chosen[order[:MOST_MARKS]]))
-
-
-def _packed(obstacles: Floats, clearing: Floats) -> tuple[Floats, Floats]:
-    return obstacles.astype(np.float32), clearing.astype(np.float32)
 
 
 def _seen_from(view: Viewpoint, pane: Pane) -> Pane:

@@ -27,6 +27,10 @@ class StripStore:
         self._milestone: complex | None = None
         self._panes_named = 0
 
+    @property
+    def everything(self) -> Strips:
+        return join(self.strips, self._shelved)
+
     def travel(self, eye: complex, forget_after: float) -> None:
         """Odometry drifts, so old places grow less certain and are forgotten in the end."""
         step = 0.0 if self._milestone is None else abs(eye - self._milestone)
@@ -47,17 +51,17 @@ class StripStore:
         self.strips = strips.take(np.sort(order[:ACTIVE]))
         self._shelved = strips.take(order[ACTIVE:CAPACITY])
 
-    def observe(self, seen: Strips, evidence: Evidence, seconds: float) -> None:
-        """Takes in a sharp, lit frame and the strips of its panes."""
+    def observe(self, seen: Strips, evidence: Evidence, seconds: float, good: bool) -> None:
+        """Takes in a frame and the strips of its panes. Only a good one can retract glass."""
         view, credit = evidence.view, min(seconds, MOST_CREDIT)
         in_view = evidence.ahead(self.strips)
         old, elsewhere = self.strips.compress(in_view), self.strips.compress(~in_view)
         born = self._born(seen, evidence, credit)
-        new, replaced, sighted, undecided = merge(old, born, view)
+        new, replaced, sighted, undecided = merge(old, born, view, supersede=good)
 
         old["doubt"][sighted] = -1
         unseen = old["confirmed"] & ~replaced & ~sighted
-        if unseen.any():
+        if good and unseen.any():
             missed = old.compress(unseen)
             ranges = np.abs(missed["place"] - view.eye)
             recognised = np.isin(missed["pane"], new["pane"])
@@ -68,7 +72,8 @@ class StripStore:
 
         strips = join(elsewhere, old.compress(~replaced))
         strips["credit"] -= MISS_COST * credit
-        sharpen(strips, new, view)
+        if good:
+            sharpen(strips, new, view)
         kept = np.where(strips["confirmed"], strips["doubt"] < 1, strips["credit"] > 0)
         kept &= strips["bottom"] <= evidence.robot_height
         self.strips = join(strips.compress(kept), new)

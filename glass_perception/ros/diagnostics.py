@@ -6,7 +6,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from glass_perception.ros.health import ERROR, OK, Fault
+from glass_perception.ros.health import ERROR, OK, WARN, Fault
 from glass_perception.ros.subscriptions import Subscriptions
 from glass_perception.ros.worker import Worker
 from glass_perception.sensors.topics import PRESETS, Role
@@ -37,11 +37,14 @@ class Diagnostics:
         faults = {"input": Fault(ERROR, silence)} if silence else worker.health.faults()
         if subscriptions.problem and not silence:
             faults["topics"] = Fault(ERROR, f"Keeping the last topics: {subscriptions.problem}")
+        faults |= {key: Fault(WARN, text) for key, text in subscriptions.warnings.items()}
         values = {
             **worker.health.figures(),
             "dropped_frames": str(worker.assembler.dropped),
             "device": worker.pipeline.segmenter.description,
             **{role.value: subscriptions.topics.get(role, "none") for role in Role},
+            "odom_frame": worker.assembler.odom_frame or "none",
+            "base_frame": worker.assembler.base_frame or "none",
         }
         self._publish(faults, values)
         self._active_since = self._active_since or time.monotonic()

@@ -81,8 +81,9 @@ class GlassNode(LifecycleNode):  # type: ignore[misc]
 
     def _load(self) -> Pipeline:
         pipeline = Pipeline(self.settings, self._segmenter)
-        if self._memory and self._memory.settings == self.settings:
+        if self._memory:
             pipeline.memory = self._memory
+            pipeline.retune(self.settings)
         return pipeline
 
     def _on_message(self, role: Any, message: Any) -> None:

@@ -1,10 +1,13 @@
 """The thread that runs the pipeline while the node goes on receiving."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from threading import Condition, Thread
 from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 from glass_perception.errors import GlassError
 from glass_perception.frame import Quality
@@ -14,16 +17,12 @@ from glass_perception.ros.health import Health
 from glass_perception.sensors.assembler import FrameAssembler
 from glass_perception.sensors.capture import Capture
 from glass_perception.sensors.headers import SECOND
+from glass_perception.sensors.quality import REMEDIES
 from glass_perception.sensors.topics import Role
 from glass_perception.settings.node import NodeSettings
 
 _POLL = 0.05  # seconds; an image's wait can run out with no message to wake us
 _FOREIGN_CLOCK = 10.0  # seconds
-_POOR_IMAGES = {
-    Quality.DARK: "The image is dark, so only remembered glass is certain: add light or exposure",
-    Quality.BLURRED: "The image is blurred, so only remembered glass is certain: clean the lens, "
-    "focus or shorten the exposure",
-}
 
 
 class Worker:
@@ -45,6 +44,7 @@ class Worker:
         self.assembler = FrameAssembler(settings, {})
         self.last_image: float | None = None  # on the monotonic clock, as is busy_since
         self.busy_since: float | None = None
+        self._taken_at = -math.inf
         self._publish = publish
         self._ros_time_ns = ros_time_ns
         self._changed = Condition()
@@ -81,6 +81,7 @@ class Worker:
         except Exception as error:
             loaded.set_exception(error)
             return
+        threadpool_limits(1, "blas")  # its threads would spin after each small product
         while not self._stopping:
             try:
                 if capture := self._next():
@@ -94,9 +95,12 @@ class Worker:
     def _next(self) -> Capture | None:
         with self._changed:
             while not self._stopping:
-                if capture := self.assembler.newest(time.monotonic_ns()):
+                now, rate = time.monotonic(), self.settings.max_rate
+                early = self._taken_at + 1 / rate - now if rate else 0.0
+                if early <= 0 and (capture := self.assembler.newest(time.monotonic_ns())):
+                    self._taken_at = now
                     return capture
-                self._changed.wait(_POLL)
+                self._changed.wait(early if 0 < early < _POLL else _POLL)
         return None
 
     def _process(self, capture: Capture) -> None:
@@ -111,8 +115,11 @@ class Worker:
         latency = time.monotonic() - started
         age = (self._ros_time_ns() - capture.stamp_ns) / SECOND
         warnings = capture.notices
-        if result.quality in _POOR_IMAGES:
-            warnings["quality"] = _POOR_IMAGES[result.quality]
+        if result.quality is not Quality.GOOD:
+            warnings["quality"] = (
+                f"The image is {result.quality.value}, so glass can be added but not removed. "
+                f"If this lasts, {REMEDIES[result.quality]}"
+            )
         if abs(age - latency) > _FOREIGN_CLOCK:
             warnings["stamps"] = (
                 f"Images are stamped {abs(age):.0f} s from this node's clock, so Nav2 may drop the "

@@ -22,6 +22,11 @@ class NetworkSettings(Checked):
         "Number format of the network. auto takes the fastest that agrees with float32.",
         choices=("auto", "float32", "bfloat16", "float16"),
     )
+    threads: int = setting(
+        0,
+        "Most CPU threads to compute on. 0 means half of the cores, but at least 2 and at most 8.",
+        within=(0, 256),
+    )
     threshold: float = setting(
         0.5, "Probability above which a pixel is glass.", within=(0.01, 0.99), live=True
     )

@@ -18,3 +18,9 @@ class NodeSettings(Settings, InputSettings):
         within=(0.1, 600.0),
         live=True,
     )
+    max_rate: float = setting(
+        0.0,
+        "Most frames to process in a second. 0 means as many as the computer can.",
+        within=(0.0, 1000.0),
+        live=True,
+    )

@@ -101,7 +101,7 @@ def test_bad_frames_are_skipped_with_their_reasons_and_times(tmp_path):
     image, driver = drawn_door().image, Driver()
     bad = {
         1: b"\0\1\0\0 junk",
-        2: driver.at(START + 0.2).colour(np.zeros_like(image)),
+        0: driver.at(START).colour(np.zeros_like(image)),
         3: driver.at(START + 0.3).raw(image, "nv99"),
         4: driver.at(START + 0.1).colour(image),
     }
@@ -110,9 +110,9 @@ def test_bad_frames_are_skipped_with_their_reasons_and_times(tmp_path):
         for topic, log, each in recording()
     ]
     report, results = replayed(tmp_path, entries)
-    assert seconds_of(results) == [0, 0.5]
+    assert seconds_of(results) == [0.2, 0.5]
     reasons = {each["first_s"][0]: each["reason"] for each in report["skipped"]}
-    for seconds, cause in {0.1: "damaged", 0.2: "flat", 0.3: "nv99", 0.4: "stamped"}.items():
+    for seconds, cause in {0: "black", 0.1: "damaged", 0.3: "nv99", 0.4: "stamped"}.items():
         assert cause in reasons[seconds]
 
 

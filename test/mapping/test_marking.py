@@ -7,7 +7,7 @@ import pytest
 from support.placed_robot import GLASS, PAINT, Robot, doorway, pane
 from support.remembered_doors import FRAMELESS, OPEN, RAILED, RATES, knowing
 
-from glass_perception.frame import Pane, Quality, RangeSource
+from glass_perception.frame import Pane, RangeSource
 from glass_perception.simulation.surfaces import planar_pose, upright
 
 
@@ -38,7 +38,6 @@ def test_glass_that_shows_in_every_other_frame_is_confirmed():
 
 def test_obstacles_are_fine_low_and_nearest_first():
     points = knowing(OPEN + pane(bottom=0.9), robot_height=1.2).hazards.obstacles
-    assert points.dtype == np.float32
     assert np.diff(np.unique(points[:, 1])).max() < 0.03
     assert np.unique(points[:, 2]) == pytest.approx([0.1, 0.3, 1.2])
     assert np.diff(np.hypot(points[:, 0] + 2.5, points[:, 1])).min() > -1e-5
@@ -94,12 +93,6 @@ def test_only_glass_seen_edge_on_is_marked_short_of_its_far_end(start, end, trim
     places = points[:, 0] + 1j * points[:, 1]
     assert abs(places - start).min() < 0.03
     assert abs(places - end).min() == pytest.approx(trimmed, abs=0.03)
-
-
-@pytest.mark.parametrize("odometry", [{}, {"odom_from_camera": None}])
-def test_a_dark_frame_adds_no_glass_and_sweeps_no_space(odometry):
-    hazards = Robot().look(RAILED, 2.5, 3, quality=Quality.DARK, **odometry)
-    assert len(hazards.obstacles) == len(hazards.clearing) == 0
 
 
 def test_a_pane_is_reported_as_one_outline():

@@ -35,14 +35,14 @@ def test_time_that_jumps_back_resets_the_memory_but_frames_out_of_order_do_not()
 @pytest.mark.parametrize("rate", RATES)
 def test_cleared_marks_get_rays_for_two_seconds(rate):
     robot = knowing(RAILED, rate)
-    marks = set(map(tuple, robot.hazards.obstacles[:, :2].tolist()))
+    marks = set(map(tuple, robot.hazards.obstacles[:, :2].round(6).tolist()))
     robot.memory.clear()
     robot.history.clear()
     assert len(robot.look([], 2.5, 5, yaw=np.pi).clearing) == 0
     times = [
         time
         for time, hazards in robot.history
-        if marks <= set(map(tuple, hazards.clearing[:, :2].tolist()))
+        if marks <= set(map(tuple, hazards.clearing[:, :2].round(6).tolist()))
     ]
     assert times[-1] - times[0] >= 2
 
@@ -64,6 +64,18 @@ def test_a_flood_of_panes_cannot_swell_the_clouds():
     panes = [Pane(normal, z, wall + z * normal, RangeSource.DEPTH) for z in np.arange(1, 21, 0.2)]
     flood, memory = Glazing(tuple(panes), glazing.labels), PaneMemory(MappingSettings())
     frame, mask = replace(frame, odom_from_camera=None), np.ones_like(mask)
-    assert 200_000 < memory.update(frame, mask, flood, Quality.GOOD).obstacles.nbytes < 500_000
+    assert 200_000 < 12 * len(memory.update(frame, mask, flood, Quality.GOOD).obstacles) < 500_000
     nothing = Glazing((), np.full_like(glazing.labels, -1))
-    assert 100_000 < memory.update(frame, ~mask, nothing, Quality.GOOD).clearing.nbytes < 500_000
+    assert 100_000 < 12 * len(memory.update(frame, ~mask, nothing, Quality.GOOD).clearing) < 500_000
+
+
+def test_glass_is_known_however_far_off_it_is():
+    robot = knowing(RAILED)
+    for distance in range(3, 14):
+        robot.look([], distance, 0, yaw=np.pi)
+    [known] = robot.memory.known_panes()
+    assert known.corners[:, 0] == pytest.approx(0, abs=0.1)
+
+
+def test_places_are_not_carried_into_another_odometry_frame():
+    assert not len(knowing(RAILED).look([], 2.5, 0, yaw=np.pi, odom_frame="other").obstacles)

@@ -71,7 +71,9 @@ def test_a_camera_that_stops_is_an_error(robot):
 
 def test_a_covered_lens_means_silence(robot):
     black = DOOR._replace(image=DOOR.image * 0)
-    status, answered = outcome(robot, "uncover the lens", partial(robot.send, black, pose()))
+    send = partial(robot.send, black, pose())
+    robot.status("too poor to find glass in", send)
+    status, answered = outcome(robot, "uncover the lens", send)
     assert status.level == status.ERROR and not answered
 
 

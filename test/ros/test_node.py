@@ -117,6 +117,8 @@ def test_glass_is_remembered_behind_the_robot_until_it_is_cleared(robot):
         robot.status("OK", look)
         robot.answer("/glass/obstacles", look, marks_door)
         change_state(robot, Transition.TRANSITION_DEACTIVATE)
+        assert set_parameter(robot, "camera_timeout", 5.0).successful
+        assert set_parameter(robot, "robot_height", 1.2).successful
         change_state(robot, Transition.TRANSITION_ACTIVATE)
         robot.answer("/glass/obstacles", turn_away, partial(marks_door, distance=-DOOR_DISTANCE))
         assert robot.call(Trigger, "/glass/clear").success
@@ -163,6 +165,16 @@ def test_frames_that_come_during_inference_give_way_to_the_newest(robot):
         free.set()
         until(lambda: len(robot.heard["/glass/mask"]) == 2)
     assert stamp_of(robot.heard["/glass/mask"][1]) == last
+
+
+def test_max_rate_holds_frames_back_until_it_is_lifted(robot):
+    robot.listen("mask")
+    send = partial(robot.send, DOOR)
+    with running_node(KnownMask(), max_rate=0.001):
+        until(lambda: int(figures(robot.status(send=send))["dropped_frames"]) > 0)
+        assert int(figures(robot.status())["processed_frames"]) <= 1
+        assert set_parameter(robot, "max_rate", 0).successful
+        assert robot.answer("/glass/mask", send)
 
 
 def test_only_outputs_with_a_subscriber_are_made(robot, monkeypatch):
