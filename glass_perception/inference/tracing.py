@@ -24,10 +24,11 @@ MISSING_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 def write_traced(export: Callable[..., object], path: Path, external_data: bool) -> None:
     """`export` is `torch.onnx.export`, with all given but the file and the opset."""
     for name, translation in MISSING_OPERATORS.items():
-        torch.onnx.register_custom_op_symbolic(name, translation, OPSET)
+        torch.onnx.register_custom_op_symbolic(name, translation, OPSET)  # type: ignore[attr-defined]
     # In a folder of its own, because each tensor of a large model is given a file.
     with TemporaryDirectory(dir=path.parent) as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore", torch.jit.TracerWarning)  # the shapes are meant to be fixed
+        # These warn of fixed shapes, which are meant.
+        warnings.simplefilter("ignore", torch.jit.TracerWarning)  # type: ignore[attr-defined]
         warnings.filterwarnings("ignore", "Constant folding")
         traced = str(Path(folder) / path.name)
         export(traced, opset_version=OPSET)
