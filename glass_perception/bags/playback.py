@@ -10,8 +10,9 @@ from glass_perception.bags.job import Job
 from glass_perception.bags.pace import Pace
 from glass_perception.bags.reader import Bag, Record, absolute
 from glass_perception.errors import GlassError
+from glass_perception.sensors.discovery import choose_topics
 from glass_perception.sensors.headers import SECOND
-from glass_perception.sensors.topics import Role, choose_topics
+from glass_perception.sensors.topics import Role
 from glass_perception.settings.inputs import InputSettings
 
 _MARGIN = 2  # seconds around the time range, for the depth and transforms of its frames
@@ -70,7 +71,7 @@ def _choose(bag: Bag, settings: InputSettings, masks: str) -> dict[Role, str]:
     typed: dict[str, Any] = {
         role.value: absolute(topic)
         for role in Role
-        if (topic := getattr(settings, role.value, "")) not in ("", "none", "/tf")
+        if (topic := getattr(settings, role.value, "")) not in ("", "none")
     }
     offered = {topic: kind for topic, kind in bag.kinds.items() if topic != absolute(masks)}
     try:
@@ -82,7 +83,9 @@ def _choose(bag: Bag, settings: InputSettings, masks: str) -> dict[Role, str]:
     if Role.IMAGE not in topics:
         raise GlassError("--image must name a topic")
     for role, topic in topics.items():
-        if topic not in bag.kinds and (role is Role.IMAGE or role.value in typed):
+        # Parameter files name /tf for robots and bags that have no transforms, too.
+        needed = role is Role.IMAGE or (role.value in typed and topic != "/tf")
+        if needed and topic not in bag.kinds:
             raise GlassError(f"the bag has no messages on {topic}; {_contents(bag)}")
     return topics
 

@@ -26,6 +26,8 @@ def run(segmenter: Segmenter | None = None) -> NoReturn:
     """Spins the node until it is interrupted, and ends the process."""
     for number in _STOP_SIGNALS:
         signal.signal(number, _interrupt)
+    # A Fast DDS discovery server shows the graph only to super clients. Without one this is unused.
+    os.environ["ROS_SUPER_CLIENT"] = "TRUE"
     try:
         # rclpy's own handler would shut ROS down under a frame that is being published.
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

@@ -11,7 +11,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from glass_perception.errors import GlassError
 from glass_perception.ros.factory import message_class
-from glass_perception.sensors.topics import TYPES, Role, choose_topics
+from glass_perception.sensors.discovery import choose_topics, doubts
+from glass_perception.sensors.graph import COMPRESSED, stream_of
+from glass_perception.sensors.topics import TYPES, Role
 from glass_perception.settings.inputs import InputSettings
 
 # With shorter queues, a busy machine loses large images that are still arriving in fragments.
@@ -38,23 +40,29 @@ class Subscriptions:
     ) -> None:
         self.topics: dict[Role, str] = {}
         self.problem = ""  # why the topics could not be chosen
+        self.warnings: dict[str, str] = {}
         self._node = node
         self._receive = receive
         self._open: dict[Role, tuple[_Offer, Any]] = {}
+        self._transforms: dict[str, str] = {}  # the type of each such topic that was ever offered
         named: dict[str, Any] = {
             role.value: self._resolved(role, getattr(settings, role.value))
             for role in Role
             if role is not Role.TF_STATIC
         }
-        self._settings = replace(settings, **named)
+        self._given = self._settings = replace(settings, **named)
 
     def refresh(self) -> None:
         """Looks at the ROS graph again."""
+        offered, namespace = self._offered(), self._node.get_namespace()
+        # While a robot's transforms restart, another robot's must not take their place.
+        self._transforms |= {name: kind for name, kind in offered.items() if kind in TYPES[Role.TF]}
         try:
-            self.topics = choose_topics(self._offered(), self._settings, self._node.get_namespace())
+            self.topics = choose_topics(self._transforms | offered, self._settings, namespace)
             self.problem = ""
         except GlassError as error:
             self.problem = str(error)
+        self.warnings = doubts(self._transforms | offered, self._given, namespace, self.topics)
         for role in Role:
             self._subscribe(role, self.topics.get(role))
 
@@ -73,12 +81,19 @@ class Subscriptions:
 
     def _subscribe(self, role: Role, topic: str | None) -> None:
         current, subscription = self._open.get(role, (None, None))
-        offer = self._offer(role, topic) if topic else None
-        # A subscription outlasts its publisher, to hear the first message when that comes back.
-        if offer == current or (offer is None and current and current.topic == topic):
+        offer = None
+        if topic:
+            # A subscription outlasts its publisher, to hear the first message when that comes back.
+            kept = current if current and current.topic == topic else _guess(role, topic)
+            offer = self._offer(role, topic) or kept
+        if offer == current:
             return
-        if self._open.pop(role, None):
+        self._open.pop(role, None)
+        # A topic has one type at a time. But a discovery server that sees a topic's subscriber go
+        # and then come may never match the new one, so the old one goes last where it can.
+        if current and offer and current.kind != offer.kind:
             self._node.destroy_subscription(subscription)
+            subscription = None
         if offer:
             profile = QoSProfile(depth=_QUEUE_LENGTHS[role])
             if not offer.reliable:
@@ -87,7 +102,10 @@ class Subscriptions:
                 profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
             kind, callback = message_class(offer.kind), partial(self._deliver, role)
             self._open[role] = offer, self._node.create_subscription(kind, topic, callback, profile)
-            self._node.get_logger().info(f"{role.value}: {topic}")
+            if not current or current.topic != topic:
+                self._node.get_logger().info(f"{role.value}: {topic}")
+        if subscription:
+            self._node.destroy_subscription(subscription)
 
     def _deliver(self, role: Role, message: Any) -> None:
         self._receive(role, message)
@@ -100,7 +118,7 @@ class Subscriptions:
             self._receive(role, taken[0])
         # Once a sensor is heard, another one's coming or going must not change the choice.
         if role in (Role.IMAGE, Role.DEPTH, Role.SCAN) and not getattr(self._settings, role.value):
-            choice: dict[str, Any] = {role.value: self.topics[role]}
+            choice: dict[str, Any] = {role.value: stream_of(self.topics[role])}
             self._settings = replace(self._settings, **choice)
 
     def _offer(self, role: Role, topic: str) -> _Offer | None:
@@ -121,10 +139,19 @@ class Subscriptions:
         """An absolute name. A role may also be remapped, as in `-r image:=/camera/image`."""
         if topic == "none":
             return topic
-        name = topic or role.value
-        try:
-            plain = expand_topic_name(name, self._node.get_name(), self._node.get_namespace())
-            resolved: str = self._node.resolve_topic_name(name)
-        except (NameValidationException, ValueError, RuntimeError) as error:
-            raise GlassError(f"{role.value} must be a topic name, not {topic!r}") from error
-        return resolved if topic or resolved != plain else ""
+        unnamed = ["/tf", "tf"] if role is Role.TF else [role.value]  # Nav2 remaps /tf:=tf
+        for name in [topic] if topic else unnamed:
+            try:
+                plain = expand_topic_name(name, self._node.get_name(), self._node.get_namespace())
+                resolved: str = self._node.resolve_topic_name(name)
+            except (NameValidationException, ValueError, RuntimeError) as error:
+                raise GlassError(f"{role.value} must be a topic name, not {topic!r}") from error
+            if topic or resolved != plain:
+                return resolved
+        return ""
+
+
+def _guess(role: Role, topic: str) -> _Offer:
+    """A discovery server tells a plain client of a publisher only once it has subscribed."""
+    kind = TYPES[role][0] if topic == stream_of(topic) else COMPRESSED
+    return _Offer(topic, kind, reliable=False, latched=False)

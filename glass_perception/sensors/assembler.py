@@ -156,8 +156,7 @@ class FrameAssembler:
         odom, base = self._frames(camera)
         # Depth that was taken later is moved back by the odometry up to its own stamp.
         depth = self._depth_of(image)
-        later = depth and depth.stamp_ns > stamp_ns + _SAME_MOMENT_NS
-        until_ns = depth.stamp_ns if depth and later else stamp_ns
+        until_ns = max(stamp_ns, depth.stamp_ns - _SAME_MOMENT_NS) if depth else stamp_ns
         for part, choice, needed_ns in (("odom", odom, until_ns), ("base", base, stamp_ns)):
             if choice.problem:
                 lags[part] = math.inf

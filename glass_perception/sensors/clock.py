@@ -117,7 +117,7 @@ def _as_time_passed(first: Arrival, second: Arrival) -> bool:
 def _rewound_to(image: Arrival, last: Arrival, tf: Sequence[Link]) -> bool:
     return image.stamp_ns < last.stamp_ns and any(
         link.rewound
-        and link.heard_ns < last.stamp_ns
+        and link.heard_ns < last.stamp_ns - CLOCK_JUMP_NS
         and abs(link.heard_ns - image.stamp_ns) < _TF_SKEW_NS
         for link in tf
     )

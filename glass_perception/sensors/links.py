@@ -15,6 +15,7 @@ from glass_perception.sensors.tf_messages import Pose
 
 HOLD_NS = SECOND // 20  # how far past its samples a transform still counts
 _HISTORY_NS = 10 * SECOND
+_RECENT_NS = 3 * SECOND
 _MAX_SAMPLES = 4000
 # What a robot can do between two samples. More is not refused, only doubted until the next one.
 _JITTER = 0.1  # metres
@@ -42,7 +43,7 @@ class Link:
         self.samples = [first]
         self.heard_ns = first.stamp_ns  # the stamp that came last, believed or not
         self._doubted: Sample | None = None
-        self._rewound = False
+        self._rewound_ns = -math.inf  # the stamp to which the samples last jumped back
 
     def add(self, sample: Sample) -> None:
         samples, doubted, self._doubted = self.samples, self._doubted, None
@@ -66,15 +67,15 @@ class Link:
 
     @property
     def rewound(self) -> bool:
-        """Whether the stamps have jumped back since `rewind`, if only in the last sample."""
-        return self._rewound or self.samples[-1].stamp_ns - self.heard_ns > CLOCK_JUMP_NS
+        """Whether the stamps have just jumped back, if only in the last sample."""
+        return self._behind(self.heard_ns) or self.heard_ns - self._rewound_ns < _RECENT_NS
 
     def rewind(self) -> None:
         """Another sensor says that the clock jumped back, which bears out a sample that did."""
-        if self._doubted and self.samples[-1].stamp_ns - self.heard_ns > CLOCK_JUMP_NS:
+        if self._doubted and self._behind(self._doubted.stamp_ns):
             self._believe(self._doubted, 0.0)
             self._doubted = None
-        self._rewound = False
+        self._rewound_ns = -math.inf
 
     def lag(self, stamp_ns: int) -> int:
         return stamp_ns - self.samples[self._last_for(stamp_ns)].stamp_ns
@@ -115,9 +116,13 @@ class Link:
         ahead = third - second > 2 * (second - first) + HOLD_NS
         return newest - (ahead and stamp_ns < third - HOLD_NS)
 
+    def _behind(self, stamp_ns: int) -> bool:
+        return self.samples[-1].stamp_ns - stamp_ns > CLOCK_JUMP_NS
+
     def _believe(self, sample: Sample, speed: float) -> None:
         samples = self.samples
-        self._rewound |= samples[-1].stamp_ns - sample.stamp_ns > CLOCK_JUMP_NS
+        if self._behind(sample.stamp_ns):
+            self._rewound_ns = sample.stamp_ns
         del samples[bisect_right(samples, sample.stamp_ns, key=_stamp) :]
         leapt = bool(samples) and not _reaches(samples[-1], sample, speed)
         samples.append(sample._replace(leapt=leapt))

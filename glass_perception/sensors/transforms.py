@@ -10,8 +10,8 @@ import numpy as np
 from glass_perception.arrays import Floats
 from glass_perception.errors import GlassError
 from glass_perception.sensors.headers import SECOND
-from glass_perception.sensors.links import HOLD_NS, Link, Sample
-from glass_perception.sensors.tf_messages import transforms_in
+from glass_perception.sensors.links import Link, Sample
+from glass_perception.sensors.tf_messages import TransformReader
 
 _MAX_FRAMES = 2000
 _FURTHEST = 1e9  # metres
@@ -35,18 +35,18 @@ def inverted(transform: Floats) -> Floats:
 
 
 class TransformTree:
-    """The last ten seconds of TF. Links that nobody has asked about are kept at 20 Hz at most."""
+    """The last ten seconds of TF."""
 
     def __init__(self) -> None:
         self.shape = 0  # changes whenever a frame or its parent does
         self._links: OrderedDict[str, Link] = OrderedDict()  # by child, in order of last update
         self._rivals: dict[str, Link] = {}  # what the last message said, if it named another link
-        self._asked: set[str] = set()
+        self._asked: set[str] = set()  # the children of the links that have been needed
+        self._reader = TransformReader()
 
     def add(self, message: Any, *, static: bool = False) -> None:
         """Takes a TFMessage or its bytes. As in tf2, what is no rigid motion is ignored."""
-        wanted = (lambda child, stamp_ns: True) if static else self._wants
-        for parent, child, stamp_ns, pose in transforms_in(message, wanted):
+        for parent, child, stamp_ns, pose in self._reader.read(message, self._asked):
             norm = math.hypot(*pose[3:])
             if abs(norm - 1) < 0.05 and math.hypot(*pose[:3]) < _FURTHEST:
                 sample = Sample(stamp_ns, (*pose[:3], *(part / norm for part in pose[3:])))
@@ -93,10 +93,6 @@ class TransformTree:
         while (link := self._links.get(names[-1])) and link.parent not in names:
             names.append(link.parent)
         return names
-
-    def _wants(self, child: str, stamp_ns: int) -> bool:
-        link = self._links.get(child)
-        return link is None or child in self._asked or not 0 < stamp_ns - link.heard_ns < HOLD_NS
 
     def _add(self, parent: str, child: str, static: bool, sample: Sample) -> None:
         link, rival = self._links.get(child), self._rivals.pop(child, None)

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from support.doorway import RealDoor
 from support.reference import ROOT
+from support.workspace import DETECT, launch_command
 
 WHY = "needs a ROS 2 install: launch_pytest, cv_bridge and sensor_msgs_py have no wheels"
 launch_pytest = pytest.importorskip("launch_pytest", reason=WHY)
@@ -21,13 +22,7 @@ point_cloud2 = pytest.importorskip("sensor_msgs_py.point_cloud2", reason=WHY)
 
 @pytest.fixture(scope="module")
 def ros2_launch(tmp_path_factory):
-    """The launch command, in a fresh workspace."""
-    workspace = tmp_path_factory.mktemp("workspace")
-    subprocess.run(
-        ["colcon", "build", "--paths", ROOT], cwd=workspace, check=True, stdout=subprocess.DEVNULL
-    )
-    script = f'cd "{workspace}" && source install/local_setup.bash && exec ros2 launch "$@"'
-    return ["bash", "-c", script, "bash", "glass_perception", "detect.launch.py"]
+    return [*launch_command(tmp_path_factory.getbasetemp()), *DETECT]
 
 
 @pytest.fixture

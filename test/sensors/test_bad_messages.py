@@ -179,6 +179,12 @@ def test_a_camera_that_stamps_one_moment_wrongly_loses_only_that_image(shift, tf
     np.testing.assert_array_equal(remembered(captures), door())
 
 
+@pytest.mark.parametrize("shift", [-1e4, -0.9, 0.9, 1e4])
+def test_a_wrong_stamp_on_tf_does_not_bear_out_a_later_one_on_an_image(shift):
+    sent = shifted(drive(tf_delay=0.3), [Role.TF], shift, 1.99, 2.01)
+    assert np.diff(times_of(assembled(shifted(sent, [Role.IMAGE], -0.9, 3.0, 3.1)))).min() > 0
+
+
 @pytest.mark.parametrize("shift", [-0.3, -0.6, 0.6, 1e4, -1e4])
 def test_without_tf_one_wrong_stamp_is_dropped_too(shift):
     sent = [each for each in drive() if each.role is not Role.TF]

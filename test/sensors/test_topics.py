@@ -1,7 +1,8 @@
 import pytest
 
 from glass_perception.errors import GlassError
-from glass_perception.sensors.topics import PRESETS, Role, choose_topics, is_rectified
+from glass_perception.sensors.discovery import choose_topics
+from glass_perception.sensors.topics import PRESETS, Role, is_rectified
 from glass_perception.settings.inputs import InputSettings
 
 
@@ -34,7 +35,7 @@ REALSENSE = driver("/camera/camera", "color/image_raw", "depth/image_rect_raw", 
 @pytest.mark.parametrize("named", [True, False])
 @pytest.mark.parametrize("camera", PRESETS)
 def test_each_driver_is_found_with_or_without_its_preset(camera, named):
-    root, image, depths = PRESETS[camera]
+    root, (image, *_), depths = PRESETS[camera]
     topics = choose(driver(root, image[1:], depths[-1][1:]), camera=camera if named else "auto")
     assert (topics[Role.IMAGE], topics[Role.DEPTH]) == (root + image, root + depths[-1])
     assert topics[Role.CAMERA_INFO] == (root + image).rpartition("/")[0] + "/camera_info"
@@ -112,3 +113,13 @@ def test_a_topic_of_the_wrong_type_is_named():
 def test_only_the_word_rect_means_rectified():
     assert is_rectified("/zed/rgb/color/rect/image") and is_rectified("/cam/image_rect_color")
     assert not is_rectified("/direct/image_raw")
+
+
+def test_a_compressed_topic_of_any_name_is_a_camera_unless_it_hangs_under_an_image():
+    offered = dict.fromkeys(["/eye/jpeg", "/eye/jpeg/avif"], "sensor_msgs/msg/CompressedImage")
+    assert choose_topics(offered, InputSettings())[Role.IMAGE] == "/eye/jpeg"
+
+
+def test_what_other_nodes_make_of_a_camera_is_no_second_camera():
+    made = "/cam/image_color /cam/image_rect_color /cam/image_mono /detector/image"
+    assert choose(driver("/cam", "image_raw") + made)[Role.IMAGE] == "/cam/image_raw"

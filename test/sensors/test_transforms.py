@@ -3,7 +3,7 @@ import pytest
 from support.sensor_messages import TYPESTORE, Driver, ns, pose
 
 from glass_perception.errors import GlassError
-from glass_perception.sensors.tf_messages import transforms_in
+from glass_perception.sensors.tf_messages import TransformReader
 from glass_perception.sensors.transforms import TransformTree, moved
 
 driver = Driver()
@@ -118,29 +118,31 @@ def test_a_static_transform_replaces_a_moving_one_that_has_stopped(tree):
     assert tree.lookup("odom", "base", ns(102))[0, 3] == 9
 
 
+def as_bytes(message, **options):
+    return bytes(TYPESTORE.serialize_cdr(message, message.__msgtype__, **options))
+
+
 def test_only_the_links_that_are_asked_about_are_kept_at_their_full_rate(tree):
     tree.lag("odom", "optical", 0)
     message = driver.at(101, "odom").tf("base", pose(x=2, yaw=-3.0))
     message.transforms += driver.tf("wheel", pose()).transforms
     for tick in range(500):
         driver.header.stamp.nanosec = ns(tick / 1000)
-        tree.add(message)
+        tree.add(as_bytes(message))
     kept = [len(tree.moving("odom", frame)[0].samples) for frame in ("base", "wheel")]
     assert kept == [2 + 500, 10]
 
 
 @pytest.mark.parametrize("little_endian", [True, False])
-def test_bytes_give_the_same_transforms_as_the_message_up_to_any_cut(little_endian):
-    def read(source):
-        return list(transforms_in(source, lambda child, stamp_ns: child != "ccc"))
-
-    message = driver.at(-1.5, "").tf("/tür", MOUNT)
-    for length in range(1, 10):  # every alignment
-        driver.at(length, "p" * (length // 2))
-        message.transforms += driver.tf("c" * length, pose(length, yaw=length)).transforms
-    data = bytes(TYPESTORE.serialize_cdr(message, message.__msgtype__, little_endian=little_endian))
-    whole = read(message)
-    assert read(data) == whole and len(whole) == 9
-    for cut in range(len(data)):
-        part = read(data[:cut])
-        assert part == whole[: len(part)] and len(part) < 9
+def test_bytes_give_the_same_transforms_as_the_message_and_none_if_cut(little_endian):
+    reader = TransformReader()
+    for second, letter in enumerate("aab"):  # the same layout again, then another of its length
+        message = driver.at(second - 1.5, "").tf("/tür", MOUNT)
+        for length in range(1, 10):  # every alignment
+            driver.at(length, "p" * (length // 2))
+            message.transforms += driver.tf(letter * length, pose(length, yaw=second)).transforms
+        data = as_bytes(message, little_endian=little_endian)
+        assert list(reader.read(data, ())) == list(reader.read(message, ())) != []
+    assert not any(list(reader.read(data[:cut], ())) for cut in range(len(data)))
+    message.transforms.clear()
+    assert not list(reader.read(as_bytes(message), ()))
