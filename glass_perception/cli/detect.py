@@ -17,6 +17,7 @@ from glass_perception.cli.options import (
 from glass_perception.errors import GlassError
 from glass_perception.settings import Settings
 from glass_perception.settings.network import NetworkSettings
+from glass_perception.settings.seeing import SeeingSettings
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--show", action="store_true", help="Open each cloud in a viewer (needs open3d).")
     add("--max-range", type=float, help=dict(Settings.rules())["max_range"].doc)
+    add_settings(parser, SeeingSettings)
     add_settings(parser, NetworkSettings)
 
 

@@ -55,7 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--save-every", type=positive(int), default=200, metavar="STEPS", help="Default: 200.")
     add("--workers", type=int, help="Processes that load data. Default: 4 with a GPU, else 0.")
-    add_settings(parser, NetworkSettings, omit=["threshold"])
+    add_settings(parser, NetworkSettings, omit=["threshold", "threads"])
 
 
 def run(options: Namespace) -> None:

@@ -101,7 +101,9 @@ class Subscriptions:
             if offer.latched:
                 profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
             kind, callback = message_class(offer.kind), partial(self._deliver, role)
-            self._open[role] = offer, self._node.create_subscription(kind, topic, callback, profile)
+            raw = role is Role.TF  # rclpy takes long to make objects of a robot's every joint
+            opened = self._node.create_subscription(kind, topic, callback, profile, raw=raw)
+            self._open[role] = offer, opened
             if not current or current.topic != topic:
                 self._node.get_logger().info(f"{role.value}: {topic}")
         if subscription:
@@ -113,7 +115,8 @@ class Subscriptions:
         # seconds behind the images.
         _, subscription = self._open[role]
         for _ in range(_QUEUE_LENGTHS[role] - 1):
-            if not (taken := subscription.handle.take_message(subscription.msg_type, False)):
+            taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            if not taken:
                 break
             self._receive(role, taken[0])
         # Once a sensor is heard, another one's coming or going must not change the choice.
