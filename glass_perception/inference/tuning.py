@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from glass_perception.inference.device import autocast, fast_precisions
-from glass_perception.inference.graph import CapturedForward
+from glass_perception.inference.graph import captured
 from glass_perception.inference.packing import pack_linears
 from glass_perception.models.network import GlassNetwork, Prediction
 
@@ -40,7 +40,7 @@ def tune(network: GlassNetwork, device: torch.device, precision: str) -> Tuned:
     forward: Callable[[Tensor], Prediction] = partial(_run, network.to(device), dtype)
     if device.type == "cuda":
         torch.cuda.empty_cache()
-        forward = CapturedForward(forward, pixels)
+        forward = captured(forward, pixels)
     else:
         pack_linears(network)
     return Tuned(network, dtype, forward)

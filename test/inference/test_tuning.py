@@ -4,6 +4,7 @@ import pytest
 import torch
 from support import lgnet, vggt
 
+from glass_perception.inference import graph
 from glass_perception.inference.tuning import tune
 from glass_perception.models import catalogue
 from glass_perception.models.checkpoint import load_model
@@ -48,3 +49,23 @@ def test_each_new_image_gets_its_own_answer_within_half_precision(name, device):
     ]
     # The median: with random weights, rounding can flip Mask2Former's thresholded attention masks.
     assert torch.stack(errors).median() <= 0.05
+
+
+@pytest.fixture
+def refused_capture(monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("operation not permitted\nFor debugging, set CUDA_LAUNCH_BLOCKING")
+
+    monkeypatch.setattr(graph, "CapturedForward", refuse)
+
+
+def test_a_refused_capture_gives_the_eager_pass_and_one_line(refused_capture, caplog):
+    assert graph.captured(torch.neg, torch.ones(4)) is torch.neg
+    [warning] = caplog.messages
+    assert warning.endswith("more slowly: operation not permitted")
+
+
+def test_a_network_that_cannot_run_eagerly_either_raises_its_own_error(refused_capture, caplog):
+    with pytest.raises(RuntimeError, match="invalid for input of size 4"):
+        graph.captured(lambda pixels: pixels.view(3), torch.ones(4))
+    assert not caplog.records
