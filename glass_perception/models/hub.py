@@ -21,6 +21,7 @@ REVISIONS = {
     "facebook/dinov3-vitl16-pretrain-lvd1689m": "ea8dc2863c51be0a264bab82070e3e8836b02d51",
     "facebook/VGGT-1B": "860abec7937da0a4c03c41d3c269c366e82abdf9",
 }
+LONGEST_WAIT = 86_400  # seconds
 DISK_ERRORS = (errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 log = logging.getLogger(__name__)
@@ -70,6 +71,8 @@ def _cached(repository: str, revision: str) -> Path | None:
 
 def _download(repository: str, revision: str) -> Path:
     constants.HF_HUB_DISABLE_TELEMETRY = True  # a program may have imported the hub before us
+    # Some set years to mean "never", which overflows the hub's HTTP library.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     by_hand = (
         f"put {WEIGHTS_FILE} from {_page(repository)} in FOLDER/{Path(repository).name}/ "
         "and give FOLDER as `backbone`"

@@ -71,6 +71,7 @@ def loading(home, server=None, repository=BACKBONE):
     theirs = ("HF_", "HUGGINGFACE_", "TRANSFORMERS_", "DO_NOT_TRACK", "DISABLE_TELEMETRY")
     environment = {key: value for key, value in os.environ.items() if not key.startswith(theirs)}
     environment["HF_HOME"] = str(home)
+    environment["HF_HUB_ETAG_TIMEOUT"] = "1500000000"  # as a proxy's set-up may have it
     if server:
         environment["HF_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
     else:
