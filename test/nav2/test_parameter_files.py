@@ -1,12 +1,17 @@
 """The shipped Nav2 files agree with the node. These tests need no Nav2."""
 
+from itertools import pairwise
+
 import pytest
 import yaml
 from support.reference import ROOT
+from support.sensor_messages import Driver, pose
 
 from glass_perception.mapping.clearing import RAY_SECONDS
 from glass_perception.mapping.lattice import SPACING
 from glass_perception.messages.outputs import OUTPUTS
+from glass_perception.sensors.robot_frames import find_frames
+from glass_perception.sensors.transforms import TransformTree
 from glass_perception.settings.node import NodeSettings
 
 NODE = NodeSettings()
@@ -46,7 +51,6 @@ def parameters(node, file=None):
 def test_glass_has_a_layer_of_its_own_just_before_inflation(name):
     costmap = parameters(name)
     assert costmap["plugins"][-2:] == ["glass_layer", "inflation_layer"]
-    assert costmap["robot_base_frame"] == NODE.base_frame
     layer = costmap["glass_layer"]
     assert layer["combination_method"] == 1
     assert layer["observation_sources"].split() == ["obstacles", "clearing"]
@@ -83,10 +87,18 @@ def test_time_outs_hold_with_a_slow_model():
     monitor = parameters("collision_monitor")
     assert "glass" in monitor["observation_sources"]
     assert gap + SLOWEST_MODEL < monitor["glass"]["source_timeout"]
-    assert (monitor["base_frame_id"], monitor["odom_frame_id"]) == (
-        NODE.base_frame,
-        NODE.odom_frame,
-    )
+
+
+def test_nav2_uses_the_frames_that_the_node_finds_on_a_usual_robot():
+    tree = TransformTree()
+    for parent, child in pairwise(["map", "odom", "base_footprint", "base_link", "optical"]):
+        tree.add(Driver().at(0, parent).tf(child, pose()), static=True)
+    odom, base = (choice.required() for choice in find_frames(tree, "optical", NODE))
+    monitor = parameters(MONITOR)
+    assert (monitor["odom_frame_id"], monitor["base_frame_id"]) == (odom, base)
+    assert parameters("local_costmap")["global_frame"] == odom
+    for name in COSTMAPS:
+        assert parameters(name)["robot_base_frame"] == base
 
 
 def test_every_copy_of_the_layer_and_source_differs_only_in_its_topics():
