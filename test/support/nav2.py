@@ -87,11 +87,26 @@ class Stack:
         path = Path(get_package_prefix(package), "lib", package, program)
         self.start(name, [path], files, **parameters)
         client = self.robot.node.create_client(ChangeState, f"{name}/change_state")
-        self.wait(client.service_is_ready)
+        self._connect(client)
         for step in (Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE):
             reply = client.call_async(ChangeState.Request(transition=Transition(id=step)))
             self.wait(reply.done)
             assert reply.result().success, self.log(name).read_text()
+
+    def _connect(self, client):
+        """Asks for a transition that does not exist until the refusal arrives.
+
+        A server drops its reply to a client that it has not discovered yet.
+        """
+        replies = []
+
+        def answered():
+            if client.service_is_ready():
+                request = ChangeState.Request(transition=Transition(label="none"))
+                replies.append(client.call_async(request))
+            return any(reply.done() for reply in replies)
+
+        self.wait(answered)
 
     def move(self, moment, lost=0.0):
         """Sets the clock, and publishes odometry, the scan and localisation.
@@ -170,12 +185,16 @@ class Costmap:
     """
 
     def __init__(self, stack, name, files):
-        self._stack, self.name = stack, name
+        self._stack = stack
         self._grids, self._log = [], stack.log(f"/{name}/{name}")
         shipped = yaml.safe_load(files[0].read_text())[name][name]["ros__parameters"]
         self.period = 1 / shipped["update_frequency"]
         stack.robot.node.create_subscription(
             OccupancyGrid, f"/{name}/costmap", self._grids.append, LATCHED
+        )
+        # Made now, so that the costmap has discovered it long before it must reply.
+        self._wiping = stack.robot.node.create_client(
+            services.ClearEntireCostmap, f"/{name}/clear_entirely_costmap"
         )
         program = "nav2_costmap_2d"
         stack.start_nav2(
@@ -183,7 +202,8 @@ class Costmap:
         )
 
     def wipe(self):
-        self._stack.robot.call(services.ClearEntireCostmap, f"/{self.name}/clear_entirely_costmap")
+        until(self._wiping.service_is_ready)
+        until(self._wiping.call_async(services.ClearEntireCostmap.Request()).done)
 
     def look(self):
         """Waits for two updates, since the first may have begun already.
