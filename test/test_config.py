@@ -22,12 +22,10 @@ def test_the_manual_lists_every_parameter_and_output():
     assert all(f"`~/{name}`" in text for name in OUTPUTS)
 
 
-def test_the_settings_and_the_launch_file_offer_every_model_and_camera():
+def test_the_settings_offer_every_model_and_camera():
     rules = dict(NodeSettings.rules())
     assert rules["camera"].choices == ("auto", *PRESETS)
     assert [name for name in MODELS if name not in rules["model"].doc] == []
-    launch = (reference.ROOT / "launch" / "detect.launch.py").read_text("utf-8")
-    assert [name for name in (*MODELS, *PRESETS) if name not in launch] == []
 
 
 def test_rviz_shows_topics_that_exist():

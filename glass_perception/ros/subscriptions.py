@@ -43,7 +43,7 @@ class Subscriptions:
         self.warnings: dict[str, str] = {}
         self._node = node
         self._receive = receive
-        self._open: dict[Role, tuple[_Offer, Any]] = {}
+        self._open: dict[Role, dict[_Offer, Any]] = {role: {} for role in Role}  # the newest last
         self._transforms: dict[str, str] = {}  # the type of each such topic that was ever offered
         named: dict[str, Any] = {
             role.value: self._resolved(role, getattr(settings, role.value))
@@ -80,7 +80,8 @@ class Subscriptions:
         }
 
     def _subscribe(self, role: Role, topic: str | None) -> None:
-        current, subscription = self._open.get(role, (None, None))
+        opened = self._open[role]
+        current = next(reversed(opened), None)
         offer = None
         if topic:
             # A subscription outlasts its publisher, to hear the first message when that comes back.
@@ -88,32 +89,37 @@ class Subscriptions:
             offer = self._offer(role, topic) or kept
         if offer == current:
             return
-        self._open.pop(role, None)
-        # A topic has one type at a time. But a discovery server that sees a topic's subscriber go
-        # and then come may never match the new one, so the old one goes last where it can.
-        if current and offer and current.kind != offer.kind:
-            self._node.destroy_subscription(subscription)
-            subscription = None
+        # A discovery server does not always match a subscriber that takes another's place, so one
+        # that differs only in its quality of service stays until the new one is heard.
+        if not (offer and current and (offer.topic, offer.kind) == (current.topic, current.kind)):
+            self._keep_only(role, None)
         if offer:
-            profile = QoSProfile(depth=_QUEUE_LENGTHS[role])
-            if not offer.reliable:
-                profile.reliability = ReliabilityPolicy.BEST_EFFORT
-            if offer.latched:
-                profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
-            kind, callback = message_class(offer.kind), partial(self._deliver, role)
-            raw = role is Role.TF  # rclpy takes long to make objects of a robot's every joint
-            opened = self._node.create_subscription(kind, topic, callback, profile, raw=raw)
-            self._open[role] = offer, opened
+            opened[offer] = opened.pop(offer, None) or self._create(role, offer)
             if not current or current.topic != topic:
                 self._node.get_logger().info(f"{role.value}: {topic}")
-        if subscription:
-            self._node.destroy_subscription(subscription)
 
-    def _deliver(self, role: Role, message: Any) -> None:
+    def _create(self, role: Role, offer: _Offer) -> Any:
+        profile = QoSProfile(depth=_QUEUE_LENGTHS[role])
+        if not offer.reliable:
+            profile.reliability = ReliabilityPolicy.BEST_EFFORT
+        if offer.latched:
+            profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        kind, callback = message_class(offer.kind), partial(self._deliver, role, offer)
+        raw = role is Role.TF  # rclpy takes long to make objects of a robot's every joint
+        return self._node.create_subscription(kind, offer.topic, callback, profile, raw=raw)
+
+    def _keep_only(self, role: Role, offer: _Offer | None) -> None:
+        for other in self._open[role].keys() - {offer}:
+            self._node.destroy_subscription(self._open[role].pop(other))
+
+    def _deliver(self, role: Role, offer: _Offer, message: Any) -> None:
+        if not (subscription := self._open[role].get(offer)):
+            return  # it was closed after the executor had taken this message
+        if offer == next(reversed(self._open[role])):
+            self._keep_only(role, offer)
         self._receive(role, message)
         # The executor takes one message a topic each round, so on a busy machine TF would fall
         # seconds behind the images.
-        _, subscription = self._open[role]
         for _ in range(_QUEUE_LENGTHS[role] - 1):
             taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
             if not taken:

@@ -63,6 +63,8 @@ class Graph:
         for name in colours:
             devices[device(name)].append(name)
         mains = [name for root, names in devices.items() for name in _main_streams(root, names)]
+        if len({folder(folder(name)) for name in mains}) == 1:  # one driver's, as on Spot
+            mains = preferring(mains, "_(colou?r|rgb)/[^/]+$")
         # Other nodes' pictures come without a calibration.
         return [name for name in mains if self.info(name) in self.offered] or mains
 

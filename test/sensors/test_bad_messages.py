@@ -128,7 +128,8 @@ def remembered(captures):
     """The last obstacles. Driving 3 m would forget them, so a wild pose does."""
     pipeline = Pipeline(segmenter=KnownMask())
     pipeline.retune(replace(pipeline.settings, forget_after=3.0))
-    return [pipeline.process(capture.decode()) for capture in captures][-1].hazards.obstacles
+    obstacles = [pipeline.process(capture.decode()) for capture in captures][-1].hazards.obstacles
+    return np.unique(obstacles, axis=0)  # points that are equally near come in any order
 
 
 @cache
