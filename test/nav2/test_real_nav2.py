@@ -151,7 +151,8 @@ def test_nothing_times_out_while_the_node_runs(story):
     assert [speed for _, _, speed in story.opening] == [SPEED] * len(story.opening)
 
 
-def test_the_monitor_brakes_for_the_pane_and_lets_the_robot_leave(story):
+def test_the_monitor_brakes_for_the_pane_and_lets_the_robot_leave(story, record_property):
+    record_property("allowed_speed", round(story.speeds["0.3 m"], 2))
     assert story.speeds["1.5 m"] == story.speeds["turned away"] == SPEED
     assert story.speeds["0.3 m"] < SPEED / 2
 
