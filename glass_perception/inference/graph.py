@@ -61,9 +61,10 @@ class CapturedForward:
 def _leave_capture(pool: Any, stream: torch.cuda.Stream) -> None:
     """Ends what torch leaves in capture mode when CUDA refuses a graph."""
     # The allocator would never give memory back. Only private functions reach it.
-    with suppress(AttributeError, RuntimeError):
-        torch._C._cuda_endAllocateToPool(stream.device.index, pool)
-        torch._C._cuda_releasePool(stream.device.index, pool)
+    for end in ("_cuda_endAllocateToPool", "_cuda_endAllocateCurrentStreamToPool"):  # new, old
+        with suppress(AttributeError, RuntimeError):
+            getattr(torch._C, end)(stream.device.index, pool)
+            torch._C._cuda_releasePool(stream.device.index, pool)
     # The random generator would refuse every draw, until a capture succeeds.
     with torch.cuda.graph(torch.cuda.CUDAGraph(), None, stream, "thread_local"):
         torch.zeros(1, device=stream.device)
