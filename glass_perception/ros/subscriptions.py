@@ -1,5 +1,6 @@
 """Subscriptions that follow what is published, and how."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,7 @@ from glass_perception.settings.inputs import InputSettings
 
 # With shorter queues, a busy machine loses large images that are still arriving in fragments.
 _QUEUE_LENGTHS = dict.fromkeys(Role, 5) | {Role.TF: 100, Role.TF_STATIC: 100}
+_TF_BATCH = 0.01  # seconds
 _SENSOR_TYPES = {kind for kinds in TYPES.values() for kind in kinds}
 
 
@@ -45,6 +47,7 @@ class Subscriptions:
         self._receive = receive
         self._open: dict[Role, dict[_Offer, Any]] = {role: {} for role in Role}  # the newest last
         self._transforms: dict[str, str] = {}  # the type of each such topic that was ever offered
+        self._transforms_at = 0.0
         named: dict[str, Any] = {
             role.value: self._resolved(role, getattr(settings, role.value))
             for role in Role
@@ -117,6 +120,9 @@ class Subscriptions:
             return  # it was closed after the executor had taken this message
         if offer == next(reversed(self._open[role])):
             self._keep_only(role, offer)
+        if role is Role.TF:  # a round of the executor costs more than a transform does
+            time.sleep(max(self._transforms_at + _TF_BATCH - time.monotonic(), 0))
+            self._transforms_at = time.monotonic()
         self._receive(role, message)
         # The executor takes one message a topic each round, so on a busy machine TF would fall
         # seconds behind the images.
