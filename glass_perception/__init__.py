@@ -1,13 +1,16 @@
 """Finds glass in camera images and turns it into obstacles that a robot can see."""
 
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
 # torch's threads spin while they wait for each other, by default for so long that two busy
 # processes make a frame many times slower. OpenMP reads this once, when torch is imported.
-if "OMP_WAIT_POLICY" not in os.environ:
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+SPINS_LONG = False
+if os.environ.keys().isdisjoint(("OMP_WAIT_POLICY", "GOMP_SPINCOUNT")):
+    os.environ["GOMP_SPINCOUNT"] = "3000"
+    SPINS_LONG = "torch" in sys.modules
 
 # Imported on first use, so that `glass-perception --help` loads no heavy library.
 _HOMES = {

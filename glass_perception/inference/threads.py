@@ -12,6 +12,8 @@ import cv2
 import torch
 from threadpoolctl import threadpool_limits
 
+from glass_perception import SPINS_LONG
+
 USUAL_THREADS = (2, 8)  # a network at batch 1 gains little from more
 CONTESTED = 25  # times a second that another program takes a thread's core
 
@@ -48,7 +50,7 @@ class Courtesy:
         contested = _preemptions() - before > 1 + CONTESTED * (time.monotonic() - started)
         if not contested:
             self.close()
-        elif self._dismissal is None and torch.get_num_threads() > 1:
+        elif SPINS_LONG and self._dismissal is None and torch.get_num_threads() > 1:
             self._dismissal = Event()
             Thread(target=_idle_team, args=(self._dismissal,), daemon=True).start()
 

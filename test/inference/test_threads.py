@@ -48,6 +48,7 @@ def test_openmp_spins_briefly_unless_the_user_chose(given, spins):
 
 def test_an_idle_team_is_kept_only_while_the_cores_are_contested(monkeypatch):
     torch.set_num_threads(2)
+    monkeypatch.setattr(threads, "SPINS_LONG", True)
     courtesy, before = threads.Courtesy(), set(threading.enumerate())
     monkeypatch.setattr(threads, "_preemptions", count(step=10**6).__next__)
     for _ in range(3):
