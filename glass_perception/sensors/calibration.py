@@ -1,7 +1,7 @@
 """The camera model from a CameraInfo message or from ROS's calibration file."""
 
-import codecs
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,8 @@ _FILE_KEYS = {
     "binning_x": "binning_x",
     "binning_y": "binning_y",
 }
-_OPENCV_STARTS = (b"%YAML:", b"<?xml")
+# What an editor may have put before OpenCV's first line: a byte order mark, blanks and comments.
+_OPENCV_PREAMBLE = re.compile(rb"(\xef\xbb\xbf)?(\s|#.*\n)*(?=%YAML:|<\?xml)")
 _ROI_KEYS = ("x_offset", "y_offset", "width", "height")
 _COEFFICIENT_COUNTS = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4, "fisheye": 4}
 
@@ -50,12 +51,12 @@ def read_camera(path: Path | str, *, rectified: bool = False) -> Camera:
 
 def _document(path: Path) -> Any:
     with path.open("rb") as file:
-        start = file.read(16).removeprefix(codecs.BOM_UTF8)
-        file.seek(0)
-        if not start.startswith(_OPENCV_STARTS):
+        preamble = _OPENCV_PREAMBLE.match(file.read(4096))
+        file.seek(preamble.end() if preamble else 0)
+        if not preamble:
             # BaseLoader leaves numbers as text: YAML 1.1 would not take 1e-05 for one.
             return next(yaml.load_all(file, yaml.BaseLoader), None)
-    storage, text = cv2.FileStorage(), path.read_text("utf-8-sig", errors="replace")
+        storage, text = cv2.FileStorage(), file.read().decode(errors="replace")
     try:
         storage.open(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
         return _stored(storage.root())

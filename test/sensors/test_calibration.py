@@ -171,3 +171,21 @@ def test_the_region_of_interest_and_binning_are_applied():
 def test_coefficients_are_fitted_to_their_model(model, given, kept, fisheye):
     camera = camera_from_info(driver.info(RAW, distortion_model=model, d=np.array(given)))
     assert (camera.distortion, camera.fisheye) == (kept, fisheye)
+
+
+def test_a_note_above_opencvs_first_line_changes_nothing(tmp_path):
+    lines = [
+        "\ufeff# Kamera für die Tür",
+        "",
+        "%YAML:1.0",
+        "image_width: 640",
+        "image_height: 480",
+        "camera_matrix: !!opencv-matrix",
+        "   rows: 3",
+        "   cols: 3",
+        "   dt: d",
+        "   data: [ 600., 0., 320., 0., 610., 240., 0., 0., 1. ]",
+        "",
+    ]
+    (tmp_path / "camera.yml").write_bytes("\r\n".join(lines).encode())
+    assert read_camera(tmp_path / "camera.yml") == Camera(640, 480, 600, 610, 320, 240)
