@@ -52,6 +52,7 @@ def _there_and_back() -> Iterator[tuple[Frame, Floats]]:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a script's background job ignores it
     with suppress(KeyboardInterrupt):
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         play(rclpy.create_node("simulated_robot"))
