@@ -1,3 +1,4 @@
+import logging
 import os
 import resource
 import sys
@@ -23,6 +24,16 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["ORT_DISABLE_TELEMETRY"] = "
 pytest_plugins = ["environment.system_python"]
 # Before pytest 8, a conftest.py that cannot be imported would end the whole run.
 collect_ignore = [] if find_spec("rclpy") and find_spec("rosbags") else ["ros"]
+
+
+@pytest.fixture
+def caplog(caplog):
+    """Once ROS's launch is imported, new loggers keep their records to themselves."""
+    for name in list(logging.root.manager.loggerDict):
+        if name.startswith("glass_perception"):
+            logging.getLogger(name).propagate = True
+    logging.setLoggerClass(logging.Logger)
+    return caplog
 
 
 @pytest.fixture(scope="session")
