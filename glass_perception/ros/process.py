@@ -33,16 +33,21 @@ def run(segmenter: Segmenter | None = None) -> NoReturn:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         _leave(_refuse(f"ROS cannot read its arguments or parameter file: {error}"))
+    node = None
     try:
-        status = _spin(GlassNode(segmenter))
+        node = GlassNode(segmenter)
+        status = _spin(node)
     except GlassError as error:
         status = _refuse(str(error))
-    _leave(status)
+    _leave(status, node)
 
 
-def _leave(status: int) -> NoReturn:
+def _leave(status: int, node: GlassNode | None = None) -> NoReturn:
     """The middleware's teardown can hang, and launch would not respawn a node that never ends."""
     faulthandler.dump_traceback_later(_LEAVING_TIME, exit=True)
+    if node:
+        node.destroy_node()
+        vars(node).clear()  # torch 2.3 keeps the frames that imported it, and so this object
     rclpy.try_shutdown()
     gc.collect()  # frees the node, which tells its peers and gives back its shared memory
     sys.stdout.flush()
