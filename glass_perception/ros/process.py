@@ -47,7 +47,7 @@ def _leave(status: int, node: GlassNode | None = None) -> NoReturn:
     faulthandler.dump_traceback_later(_LEAVING_TIME, exit=True)
     if node:
         node.destroy_node()
-        vars(node).clear()  # torch 2.3 keeps the frames that imported it, and so this object
+        node.__dict__.clear()  # torch 2.3 keeps the frames that imported it, and so this object
     rclpy.try_shutdown()
     gc.collect()  # frees the node, which tells its peers and gives back its shared memory
     sys.stdout.flush()

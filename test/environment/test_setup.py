@@ -39,3 +39,10 @@ def test_the_bounds_suit_a_jetson_and_the_newest_torch(metadata, python, name, v
 
 def test_colcon_is_told_to_use_pytest(metadata):
     assert "pytest" in metadata["extras_require"]["test"]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/node.md"])
+def test_a_robots_install_upgrades_pip_first(page):
+    """With system packages, pip 22.0 builds against Ubuntu 22.04's old `packaging`, and fails."""
+    steps = (ROOT / page).read_text("utf-8").partition("--system-site-packages")[2]
+    assert steps.index("pip install --upgrade pip") < steps.index("pip install ./src")
