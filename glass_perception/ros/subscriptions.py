@@ -169,4 +169,6 @@ class Subscriptions:
 def _guess(role: Role, topic: str) -> _Offer:
     """A discovery server tells a plain client of a publisher only once it has subscribed."""
     kind = TYPES[role][0] if topic == stream_of(topic) else COMPRESSED
-    return _Offer(topic, kind, reliable=False, latched=False)
+    # tf2's own quality of service, since a second subscription is not always matched there.
+    reliable = role in (Role.TF, Role.TF_STATIC)
+    return _Offer(topic, kind, reliable, latched=role is Role.TF_STATIC)
