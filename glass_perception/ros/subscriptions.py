@@ -1,5 +1,6 @@
 """Subscriptions that follow what is published, and how."""
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,6 +21,7 @@ from glass_perception.settings.inputs import InputSettings
 # With shorter queues, a busy machine loses large images that are still arriving in fragments.
 _QUEUE_LENGTHS = dict.fromkeys(Role, 5) | {Role.TF: 100, Role.TF_STATIC: 100}
 _TF_BATCH = 0.01  # seconds
+_UNMATCHED = 2.0  # seconds of silence after which a new subscription is made again
 _SENSOR_TYPES = {kind for kinds in TYPES.values() for kind in kinds}
 
 
@@ -48,6 +50,7 @@ class Subscriptions:
         self._open: dict[Role, dict[_Offer, Any]] = {role: {} for role in Role}  # the newest last
         self._transforms: dict[str, str] = {}  # the type of each such topic that was ever offered
         self._transforms_at = 0.0
+        self._unheard_since: dict[Role, float] = {}
         named: dict[str, Any] = {
             role.value: self._resolved(role, getattr(settings, role.value))
             for role in Role
@@ -68,6 +71,8 @@ class Subscriptions:
         self.warnings = doubts(self._transforms | offered, self._given, namespace, self.topics)
         for role in Role:
             self._subscribe(role, self.topics.get(role))
+        if os.environ.get("ROS_DISCOVERY_SERVER"):
+            self._renew_unheard()
 
     def close(self) -> None:
         for role in Role:
@@ -101,7 +106,18 @@ class Subscriptions:
             if not current or current.topic != topic:
                 self._node.get_logger().info(f"{role.value}: {topic}")
 
+    def _renew_unheard(self) -> None:
+        """A discovery server can overlook subscriptions that come in a burst, so one at a time."""
+        overdue = time.monotonic() - _UNMATCHED
+        for role, since in sorted(self._unheard_since.items(), key=lambda entry: entry[1]):
+            if since < overdue and (opened := self._open[role]):
+                offer, old = opened.popitem()
+                opened[offer] = self._create(role, offer)
+                self._node.destroy_subscription(old)
+                return
+
     def _create(self, role: Role, offer: _Offer) -> Any:
+        self._unheard_since[role] = time.monotonic()
         profile = QoSProfile(depth=_QUEUE_LENGTHS[role])
         if not offer.reliable:
             profile.reliability = ReliabilityPolicy.BEST_EFFORT
@@ -120,6 +136,7 @@ class Subscriptions:
             return  # it was closed after the executor had taken this message
         if offer == next(reversed(self._open[role])):
             self._keep_only(role, offer)
+            self._unheard_since.pop(role, None)
         if role is Role.TF:  # a round of the executor costs more than a transform does
             time.sleep(max(self._transforms_at + _TF_BATCH - time.monotonic(), 0))
             self._transforms_at = time.monotonic()
