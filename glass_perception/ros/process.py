@@ -64,7 +64,8 @@ def _spin(node: GlassNode) -> int:
                 return 1
         executor = SingleThreadedExecutor()
         executor.add_node(node)
-        while rclpy.ok():
+        # The interrupt is lost if it lands in a destructor, but its handler has then stood down.
+        while rclpy.ok() and signal.getsignal(signal.SIGTERM) is _interrupt:
             try:
                 executor.spin_once()
             except RuntimeError as error:  # rclpy's answer to, say, activating an active node
