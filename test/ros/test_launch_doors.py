@@ -75,7 +75,8 @@ def test_a_room_without_glass_leaves_none(robot, data, name, spoiled):
 def test_a_black_image_stops_the_clouds_and_they_return_with_the_light(robot, data):
     view = RealDoor(data).view
     send = facing(robot, view)
-    robot.answer(OBSTACLES, send, lambda cloud: cloud.width > 150, pause=0.2)
+    for _ in range(4):  # a frame whose TF came late shows the door before it is remembered
+        robot.answer(OBSTACLES, send, lambda cloud: cloud.width > 150, pause=0.2)
     in_the_dark = partial(send, np.zeros_like(view.image))
     status = robot.status("too poor to find glass in", in_the_dark)
     silent_ns = time.time_ns()
